@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(Nexa VERSION 0.1.0 LANGUAGES CXX)
+
+option(NEXA_TESTS "Build the C++ tests" OFF)
+option(NEXA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Layers.cmake)
+
+# Lowest first. A layer sees only the headers of the layers that it names.
+foreach(layer support catalog syntax check value vm io journal run providers agent stdlib runtime cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()

@@ -1,0 +1,58 @@
+#include "catalog/declaration.h"
+
+#include "support/text.h"
+
+namespace nexa {
+namespace {
+
+// The offset of the first comma that is outside a quoted default.
+std::size_t find_separator(std::string_view text) {
+  bool quoted = false;
+  for (std::size_t offset = 0; offset < text.size(); ++offset) {
+    if (text[offset] == '\\') {
+      ++offset;
+    } else if (text[offset] == '"') {
+      quoted = !quoted;
+    } else if (text[offset] == ',' && !quoted) {
+      return offset;
+    }
+  }
+  return text.size();
+}
+
+Parameter parse_parameter(std::string_view text) {
+  const auto [head, default_json] = cut(text, "=");
+  const auto [name, types] = cut(head, ":");
+
+  Parameter parameter{.name = trim(name), .default_json = trim(default_json)};
+  if (!trim(types).empty()) {
+    for (const std::string_view type : split(types, "|")) parameter.types.push_back(trim(type));
+  }
+  if (parameter.name.starts_with("**")) {
+    parameter.form = Parameter::Form::NamedRest;
+    parameter.name.remove_prefix(2);
+  } else if (parameter.name.starts_with('*')) {
+    parameter.form = Parameter::Form::Rest;
+    parameter.name.remove_prefix(1);
+  } else if (parameter.name.ends_with('?')) {
+    parameter.form = Parameter::Form::Optional;
+    parameter.name.remove_suffix(1);
+  } else if (!parameter.default_json.empty()) {
+    parameter.form = Parameter::Form::Optional;
+  }
+  return parameter;
+}
+
+}  // namespace
+
+std::vector<Parameter> parse_parameters(std::string_view parameters) {
+  std::vector<Parameter> parsed;
+  while (!parameters.empty()) {
+    const std::size_t end = find_separator(parameters);
+    parsed.push_back(parse_parameter(parameters.substr(0, end)));
+    parameters.remove_prefix(end == parameters.size() ? end : end + 1);
+  }
+  return parsed;
+}
+
+}  // namespace nexa

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/loop.h"
+
+namespace nexa::io {
+
+// Where a run's prints go, and where its input lines come from.
+class Console {
+ public:
+  virtual ~Console() = default;
+
+  // May be held back until `flush`.
+  virtual void write_output(std::string_view text) = 0;
+  // Shown at once, after any output that was held back.
+  virtual void write_error(std::string_view text) = 0;
+  virtual void flush() = 0;
+
+  // Whether a person is there to answer: input and error output are both a terminal.
+  virtual bool is_interactive() const = 0;
+  // The next line without its ending, or nothing at the end of input. Readers are served in order.
+  [[nodiscard]] virtual Pending read_line(std::function<void(std::optional<std::string>)> done) = 0;
+};
+
+}  // namespace nexa::io

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace nexa {
+
+// The offset of the first byte that is not well-formed UTF-8, if there is one.
+std::optional<std::size_t> find_invalid_utf8(std::string_view bytes);
+
+// Puts U+FFFD in the place of each byte that is not well-formed UTF-8.
+std::string repair_utf8(std::string bytes);
+
+// Reads the code point at `offset` of valid UTF-8, and moves `offset` past it.
+char32_t next_code_point(std::string_view text, std::size_t& offset);
+
+void append_code_point(std::string& text, char32_t code_point);
+
+std::size_t count_code_points(std::string_view text);
+
+// How many terminal cells valid UTF-8 takes.
+std::size_t display_width(std::string_view text);
+
+// Spells out control characters other than newline and tab, so that text cannot steer a terminal.
+std::string escape_controls(std::string_view text);
+
+}  // namespace nexa
