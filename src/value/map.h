@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "value/value.h"
+
+namespace nexa {
+
+// Keeps insertion order; finding, adding and erasing take constant time. A key that is not null, a bool,
+// a number, a string or a tuple of those raises a TypeError.
+class Map : public Object {
+ public:
+  struct Item {
+    // Unset once erased, until the map is next compacted.
+    Value key;
+    Value value;
+  };
+
+  // Steps over erased items.
+  class Iterator {
+   public:
+    Iterator(const Item* item, const Item* end) : item_{item}, end_{end} { skip_erased(); }
+
+    const Item& operator*() const { return *item_; }
+    const Item* operator->() const { return item_; }
+    Iterator& operator++() {
+      ++item_;
+      skip_erased();
+      return *this;
+    }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    void skip_erased() {
+      while (item_ != end_ && item_->key.is_unset()) ++item_;
+    }
+
+    const Item* item_;
+    const Item* end_;
+  };
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  Iterator begin() const { return {items_.data(), items_.data() + items_.size()}; }
+  Iterator end() const { return {items_.data() + items_.size(), items_.data() + items_.size()}; }
+
+  // Null if absent. A pointer lasts until the map next gains or loses a key.
+  const Value* find(const Value& key) const;
+  Value* find(const Value& key);
+  // The same for a string key, without making a Value of it.
+  const Value* find_text(std::string_view key) const;
+
+  // Adds the key, with null, if it is absent.
+  Value& slot(const Value& key);
+  void set(const Value& key, Value value) { slot(key) = std::move(value); }
+  std::optional<Value> erase(const Value& key);
+  void clear();
+
+ private:
+  std::vector<Item> items_;
+  // Open addressing over positions in `items_`. Empty while the map is small enough to search in order.
+  std::vector<std::uint64_t> buckets_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace nexa

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string_view>
+
+#include "value/objects.h"
+
+// The whole meaning of each operator. The VM has fast paths for the common cases, and comes here for the
+// rest. Each raises what the language says.
+namespace nexa {
+
+// As `type()` gives it: `int`, `str`, `dict`, `Result`, a struct's name.
+std::string_view type_name(const Value& value);
+
+bool is_true(const Value& value);
+// Structural, and never fails.
+bool equal(const Value& left, const Value& right);
+// Unordered if a NaN decides. `symbol` is the operator to name in a TypeError.
+std::partial_ordering compare(const Value& left, const Value& right, std::string_view symbol = "<");
+bool contains(const Value& container, const Value& item);
+
+// Grows `left` in place if nothing shares it. Leaves it unchanged if it raises.
+void add_to(Value& left, const Value& right);
+Value subtract(const Value& left, const Value& right);
+Value multiply(const Value& left, const Value& right);
+Value divide(const Value& left, const Value& right);
+// Also `str % values`.
+Value modulo(const Value& left, const Value& right);
+Value negate(const Value& operand);
+
+// Of a string, list, tuple or map.
+Value get_index(const Value& container, const Value& index);
+// A bound that was left out is null.
+Value get_slice(const Value& container, const Value& start, const Value& stop, const Value& step);
+// Of a list or map.
+void set_index(Value& container, const Value& index, Value item);
+
+// What a `for` loop walks, as a list or tuple: items, characters or keys. Anything else is a TypeError.
+Value to_sequence(const Value& iterable);
+
+// Of any number.
+double to_double(const Value& number);
+// Digits in that base, with no sign, prefix or separator.
+Value parse_integer(std::string_view digits, int base = 10);
+
+}  // namespace nexa
