@@ -1,0 +1,1 @@
+nexa_layer(check USES syntax catalog)

@@ -1,0 +1,1 @@
+nexa_layer(syntax USES support)
