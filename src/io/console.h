@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "io/loop.h"
 
@@ -19,6 +20,8 @@ class Console {
   // Shown at once, after any output that was held back.
   virtual void write_error(std::string_view text) = 0;
   virtual void flush() = 0;
+  // Why output is being dropped, if it is: its reader has gone (`broken_pipe`), or the disk is full.
+  virtual std::error_code output_failure() const { return {}; }
 
   // Whether a person is there to answer: input and error output are both a terminal.
   virtual bool is_interactive() const = 0;

@@ -39,10 +39,13 @@ struct HttpRequest {
   // If set, gets the body of a 2xx response piece by piece, and the response's `body` stays empty.
   // Returning false ends the transfer there, as a success.
   std::function<bool(const HttpResponse& head, std::string_view bytes)> on_body;
+  // Fails with `Forbidden` rather than connect to a link-local address, where clouds keep their credentials.
+  // It holds whatever name or redirect leads there.
+  bool refuse_link_local = false;
 };
 
 struct HttpFailure {
-  enum class Cause { InvalidRequest, Connection, Timeout, TooLarge };
+  enum class Cause { InvalidRequest, Connection, Timeout, TooLarge, Forbidden };
 
   Cause cause = Cause::Connection;
   // False only if no byte of the request can have reached the server.

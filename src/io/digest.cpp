@@ -1,0 +1,56 @@
+#include "io/digest.h"
+
+// The one-call SHA256() starts all of OpenSSL's providers. The calls it replaced need nothing.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+#include <sys/random.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <cerrno>
+#include <span>
+#include <vector>
+
+#include "support/invariant.h"
+
+namespace nexa::io {
+namespace {
+
+std::string to_hex(std::span<const unsigned char> bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  hex.reserve(bytes.size() * 2);
+  for (const unsigned char byte : bytes) {
+    hex += digits[byte / 16];
+    hex += digits[byte % 16];
+  }
+  return hex;
+}
+
+}  // namespace
+
+std::uint64_t hash64(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::string sha256_hex(std::string_view bytes) {
+  SHA256_CTX context;
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes.data(), bytes.size());
+  SHA256_Final(digest.data(), &context);
+  return to_hex(digest);
+}
+
+std::string random_hex(std::size_t byte_count) {
+  std::vector<unsigned char> bytes(byte_count);
+  for (std::span<unsigned char> rest = bytes; !rest.empty();) {
+    const ssize_t count = ::getrandom(rest.data(), rest.size(), 0);
+    invariant(count > 0 || errno == EINTR, "the system gives random bytes");
+    rest = rest.subspan(count > 0 ? count : 0);
+  }
+  return to_hex(bytes);
+}
+
+}  // namespace nexa::io

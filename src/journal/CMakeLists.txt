@@ -1,0 +1,7 @@
+# Every layer that uses SQLite links this target: two copies in one process would undo each other's locks.
+# The archive comes first because it starts faster.
+find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
+add_library(nexa_sqlite INTERFACE)
+target_link_libraries(nexa_sqlite INTERFACE ${SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+
+nexa_layer(journal USES support io PRIVATE nexa_sqlite)
