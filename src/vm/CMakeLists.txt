@@ -1,0 +1,1 @@
+nexa_layer(vm USES check value)
