@@ -1,0 +1,321 @@
+#!/usr/bin/env python3
+"""Times nexa beside its peers and prints one table. Needs Linux; see README.md."""
+
+import argparse
+import ctypes
+import hashlib
+import http.client
+import json
+import os
+import resource
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+KIT = Path(__file__).resolve().parent
+PACKAGED_PEERS = ["ai-sdk", "openai-agents", "langgraph", "langgraph-delta", "dbos"]
+AGENT_CONTENDERS = ["floor", *PACKAGED_PEERS, "nexa"]
+VM_CONTENDERS = ["python", "lua", "nexa"]
+COLD_SAMPLES = 7
+PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass(frozen=True)
+class Workload:
+    runs: int
+    steps: int
+    delay: int = 0  # Milliseconds before each model reply.
+    mode: str = "sequential"
+
+
+WORKLOADS = {
+    "cold": Workload(runs=1, steps=1),
+    "loop": Workload(runs=200, steps=10),
+    "long": Workload(runs=1, steps=300),
+    "fanout": Workload(runs=1000, steps=3, delay=200, mode="concurrent"),
+}
+
+
+@dataclass
+class Sample:
+    wall_s: float
+    cpu_s: float
+    rss_bytes: int
+    disk_bytes: int | None
+    mock_cpu_s: float | None = None
+    step_wall_s: float | None = None
+    step_cpu_s: float | None = None
+
+
+@dataclass
+class Row:
+    workload: str
+    contender: str
+    sample: Sample | None = None
+    failure: str | None = None
+
+
+class Failure(Exception):
+    """A contender crashed, ran out of time or gave a wrong result."""
+
+
+def start_held(command: list[str], folder: Path, env: dict[str, str]) -> tuple[int, Callable[[], None]]:
+    """Gives the id of a child and a function that lets it execute `command`.
+
+    Linux counts the forking process's memory in a child's peak RSS, which would hide anything
+    smaller than Python. So a shell forks the child and exits, and we adopt the orphan.
+    """
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    script = 'exec 3<&0; (read _ <&3; exec "$@" 3<&- >../stdout 2>../stderr) & echo $!'
+    shell = subprocess.Popen(
+        ["sh", "-c", script, "sh", *command],
+        cwd=folder,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
+    assert shell.stdin and shell.stdout
+    with shell.stdout:
+        pid = int(shell.stdout.readline())
+    shell.wait()
+    return pid, shell.stdin.close
+
+
+def measure(command: list[str], variables: dict[str, str], limit_s: float) -> tuple[Sample, str]:
+    """Runs a command in an empty folder, with none of the caller's keys or tracing settings."""
+    with tempfile.TemporaryDirectory(prefix="nexa-bench-run-") as name:
+        root, folder = Path(name), Path(name, "work")
+        folder.mkdir()
+        pid, release = start_held(command, folder, {"PATH": os.environ["PATH"], "HOME": name, **variables})
+        handle = os.pidfd_open(pid)
+        started = time.perf_counter()
+        try:
+            release()
+            finished = bool(select.select([handle], [], [], limit_s)[0])
+            wall_s = time.perf_counter() - started
+        finally:
+            os.kill(pid, signal.SIGKILL)  # Does nothing to a child that has already exited.
+            _, status, usage = os.wait4(pid, 0)
+            os.close(handle)
+        if not finished:
+            raise Failure(f"still running after {limit_s:g} s")
+        if status != 0:
+            errors = " ".join((root / "stderr").read_text(errors="replace").split())
+            raise Failure(f"exit status {os.waitstatus_to_exitcode(status)}: {errors[:400]}")
+        disk_bytes = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        sample = Sample(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, disk_bytes)
+        return sample, (root / "stdout").read_text(errors="replace")
+
+
+def median_row(workload: str, contender: str, count: int, take: Callable[[], Sample]) -> Row:
+    """The sample with the median wall time, or the first failure."""
+    print(f"{workload}: {contender}", file=sys.stderr)
+    try:
+        samples = sorted((take() for _ in range(count)), key=lambda sample: sample.wall_s)
+    except Failure as failure:
+        return Row(workload, contender, failure=str(failure))
+    return Row(workload, contender, samples[(count - 1) // 2])
+
+
+def install_peers(cache: Path, with_packages: bool) -> Path:
+    """Copies the peers beside their packages, outside the tree, and gives their folder."""
+    manifest = (KIT / "package.json").read_bytes()
+    node_version = subprocess.check_output(["node", "--version"])
+    home = cache / hashlib.sha256(manifest + node_version).hexdigest()[:12]
+    shutil.copytree(KIT / "peers", home / "peers", dirs_exist_ok=True)
+    if with_packages and not (home / "installed").exists():
+        (home / "package.json").write_bytes(manifest)
+        install = ["npm", "install", "--no-audit", "--no-fund", "--no-package-lock"]
+        subprocess.run(install, cwd=home, stdout=sys.stderr, check=True)
+        (home / "installed").touch()
+    return home / "peers"
+
+
+@contextmanager
+def mock_model() -> Iterator[int]:
+    """Gives the mock's port. Leaving the block closes the mock's input, which ends it."""
+    with subprocess.Popen(["node", KIT / "model.mjs"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as mock:
+        assert mock.stdout
+        yield int(mock.stdout.readline())
+
+
+def mock_stats(port: int) -> tuple[int, float]:
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+        connection.request("GET", "/stats")
+        stats = json.load(connection.getresponse())
+    return stats["requests"], stats["cpu_s"]
+
+
+def agent_sample(
+    options: argparse.Namespace, peers: Path, port: int, contender: str, load: Workload
+) -> Sample:
+    inputs = asdict(load)
+    if contender == "nexa":
+        command = [options.nexa, "run", str(KIT / "agent.nx")]
+        for name, value in inputs.items():
+            command += ["--input", f"{name}={value}"]
+    else:
+        command = ["node", str(peers / f"{contender}.mjs"), *map(str, inputs.values())]
+    variables = {
+        "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1",
+        "OPENAI_API_KEY": "mock",
+        "NEXA_MODEL": "mock",
+        "OPENAI_AGENTS_DISABLE_TRACING": "1",
+        "LANGSMITH_TRACING": "false",
+    }
+    if contender == "dbos":
+        variables["DATABASE_URL"] = options.database_url
+
+    requests_before, cpu_before_s = mock_stats(port)
+    sample, output = measure(command, variables, options.limit)
+    requests_after, cpu_after_s = mock_stats(port)
+    if output != f"done {load.steps}\n" * load.runs:
+        raise Failure(f"wrong output: {output[:80]!r}")
+    made, expected = requests_after - requests_before, load.runs * (load.steps + 1)
+    if made != expected:
+        raise Failure(f"{made} model requests instead of {expected}")
+    sample.mock_cpu_s = cpu_after_s - cpu_before_s
+    if contender == "dbos":
+        sample.disk_bytes = None  # Its data is in the database server.
+    return sample
+
+
+def add_step_costs(sample: Sample, cold: Sample, load: Workload) -> None:
+    further_steps = load.runs * load.steps - WORKLOADS["cold"].steps
+    sample.step_cpu_s = (sample.cpu_s - cold.cpu_s) / further_steps
+    if load.mode == "sequential":
+        sample.step_wall_s = (sample.wall_s - cold.wall_s) / further_steps
+
+
+def agent_rows(options: argparse.Namespace) -> Iterator[Row]:
+    contenders = [name for name in AGENT_CONTENDERS if name in options.only]
+    workloads = [name for name in WORKLOADS if name in options.workloads and name != "cold"]
+    if not contenders or options.workloads == ["vm"]:
+        return
+    peers = install_peers(options.cache.resolve(), any(name in PACKAGED_PEERS for name in contenders))
+    with mock_model() as port:
+        take = partial(agent_sample, options, peers, port)
+        for _ in range(3):  # Warms the mock's JIT, so that the first contender does not pay for it.
+            take("floor", WORKLOADS["loop"])
+        cold: dict[str, Sample | None] = {}
+        for contender in contenders:
+            row = median_row("cold", contender, COLD_SAMPLES, partial(take, contender, WORKLOADS["cold"]))
+            cold[contender] = row.sample
+            yield row
+        for name in workloads:
+            for contender in contenders:
+                row = median_row(name, contender, options.repeat, partial(take, contender, WORKLOADS[name]))
+                if row.sample and (start_up := cold[contender]):
+                    add_step_costs(row.sample, start_up, WORKLOADS[name])
+                yield row
+
+
+def vm_sample(command: list[str], expected: str, limit_s: float) -> Sample:
+    sample, output = measure(command, {}, limit_s)
+    if output != expected:
+        raise Failure(f"printed {output[:80]!r}, but Python printed {expected[:80]!r}")
+    return sample
+
+
+def vm_rows(options: argparse.Namespace) -> Iterator[Row]:
+    contenders = [name for name in VM_CONTENDERS if name in options.only]
+    if not contenders or "vm" not in options.workloads:
+        return
+    for program in sorted((KIT / "vm").glob("*.py")):
+        commands = {
+            "python": [sys.executable, str(program)],
+            "lua": ["lua5.4", str(program.with_suffix(".lua"))],
+            "nexa": [options.nexa, "run", str(program.with_suffix(".nx"))],
+        }
+        expected = subprocess.check_output(commands["python"], text=True)
+        for contender in contenders:
+            take = partial(vm_sample, commands[contender], expected, options.limit)
+            yield median_row(f"vm/{program.stem}", contender, options.repeat, take)
+
+
+# Heading, field of Sample, scale, decimals, whether to show a ratio to nexa.
+COLUMNS = [
+    ("wall ms", "wall_s", 1e3, 1, True),
+    ("CPU ms", "cpu_s", 1e3, 1, True),
+    ("wall ms/step", "step_wall_s", 1e3, 3, True),
+    ("CPU ms/step", "step_cpu_s", 1e3, 3, True),
+    ("RSS MB", "rss_bytes", 1e-6, 1, True),
+    ("disk MB", "disk_bytes", 1e-6, 2, True),
+    ("mock CPU ms", "mock_cpu_s", 1e3, 0, False),
+]
+
+
+def cells(sample: Sample, nexa: Sample | None) -> Iterator[str]:
+    for _, field, scale, decimals, compared in COLUMNS:
+        value, base = getattr(sample, field), getattr(nexa, field, None)
+        ratio = f" ({value / base:.2f}x)" if compared and value and base and sample is not nexa else ""
+        yield "-" if value is None else f"{value * scale:.{decimals}f}{ratio}"
+
+
+def print_table(rows: list[Row]) -> None:
+    nexa = {row.workload: row.sample for row in rows if row.contender == "nexa"}
+    lines = [["workload", "contender", *(column[0] for column in COLUMNS)]]
+    for row in rows:
+        figures = cells(row.sample, nexa.get(row.workload)) if row.sample else ["FAILED"] * len(COLUMNS)
+        lines.append([row.workload, row.contender, *figures])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    alignments = "<<" + ">" * len(COLUMNS)
+    for line in lines:
+        layout = zip(line, alignments, widths, strict=True)
+        print("  ".join(f"{cell:{side}{width}}" for cell, side, width in layout))
+    for row in rows:
+        if row.failure:
+            print(f"FAILED {row.workload} {row.contender}: {row.failure}")
+
+
+def parse_options() -> argparse.Namespace:
+    contenders, workloads = sorted({*AGENT_CONTENDERS, *VM_CONTENDERS}), [*WORKLOADS, "vm"]
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nexa-bench")
+    names = partial(str.split, sep=",")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nexa", type=os.path.abspath, metavar="PATH", help="the nexa executable")
+    parser.add_argument("--only", type=names, metavar="NAMES", help=",".join(contenders))
+    parser.add_argument(
+        "--workloads", type=names, default=workloads, metavar="NAMES", help=",".join(workloads)
+    )
+    parser.add_argument("--database-url", metavar="URL", help="a scratch PostgreSQL database for dbos")
+    parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help="where npm packages go")
+    parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N runs")
+    parser.add_argument("--limit", type=float, default=180, metavar="SECONDS", help="time limit for one run")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of the table")
+    options = parser.parse_args()
+
+    missing = {name for name, given in [("nexa", options.nexa), ("dbos", options.database_url)] if not given}
+    options.only = options.only or [name for name in contenders if name not in missing]
+    if unknown := (set(options.only) - set(contenders)) | (set(options.workloads) - set(workloads)):
+        parser.error(f"unknown name: {', '.join(sorted(unknown))}")
+    if missing & set(options.only):
+        parser.error("nexa needs --nexa, and dbos needs --database-url")
+    if options.repeat < 1:
+        parser.error("--repeat must be at least 1")
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # fanout opens 1000 sockets.
+    rows = [*agent_rows(options), *vm_rows(options)]
+    if options.json:
+        print(json.dumps([asdict(row) for row in rows], indent=2))
+    else:
+        print_table(rows)
+    return 1 if any(row.failure for row in rows) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
