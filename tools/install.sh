@@ -1,0 +1,108 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev needs, and how it installs the part that is missing.
+# Python packages are pinned in requirements.txt and model/requirements.txt.
+
+build_packages=(
+  g++ cmake ninja-build ccache python3 ca-certificates
+  libcli11-dev libcurl4-openssl-dev libfmt-dev libmimalloc-dev libpcre2-dev libsqlite3-dev
+  libssl-dev libutf8proc-dev libxxhash-dev
+)
+oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1.81-dev.
+venv_packages=(python3-venv)
+test_packages=(libgtest-dev "${venv_packages[@]}")
+format_packages=(clang-format-19)
+tidy_packages=(clang-tidy-19)
+bench_programs=(node:nodejs npm:npm lua5.4:lua5.4) # PROGRAM:PACKAGE
+llama_build=9222
+
+say() { echo "dev: $*" >&2; }
+
+fail() {
+  say "$@"
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# Standard input and output belong to the program that `./dev run` starts.
+apt_get() {
+  local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@")
+  if ((EUID != 0)); then
+    has sudo || fail "installing packages needs root or sudo"
+    command=(sudo "${command[@]}")
+  fi
+  "${command[@]}" </dev/null >&2
+}
+
+# One unreachable third-party source fails the update, though the install may well succeed.
+update_package_lists() {
+  [[ -n ${package_lists_updated:-} ]] || apt_get update || say "some package lists are out of date"
+  package_lists_updated=1
+}
+
+# Prints the installed packages that match the given names or patterns.
+installed() {
+  { dpkg-query -W -f='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true; } | sed -n 's/^installed //p'
+}
+
+install_packages() {
+  [[ -z ${NEXA_NO_INSTALL:-} ]] || return 0
+  has apt-get || fail "install your system's equivalents of these Debian packages," \
+    "then run this again with NEXA_NO_INSTALL=1: $*"
+  local missing
+  missing=$(comm -23 <(printf '%s\n' "$@" | sort) <(installed "$@" | sort) | xargs)
+  [[ -n $missing ]] || return 0
+  say "installing Debian packages: $missing"
+  update_package_lists
+  # shellcheck disable=SC2086 # One word for each package.
+  apt_get install -y --no-install-recommends --no-remove $missing ||
+    fail "could not install these packages without removing others, or could not get them: $missing"
+}
+
+# Reads package names and prints the oldest Boost.JSON that will do. Where the system's default
+# Boost is new enough, that is the one, and it conflicts with nothing.
+choose_boost() {
+  sed -n 's/^libboost-json1\.\([0-9]*\)-dev$/\1/p' | sort -n |
+    awk -v oldest=$oldest_boost_minor '$1 >= oldest && !found++ { print "libboost-json1." $1 "-dev" }'
+}
+
+install_build_packages() {
+  local json=libboost-json1.$oldest_boost_minor-dev
+  if [[ -z ${NEXA_NO_INSTALL:-} ]] && has apt-get; then
+    json=$(installed 'libboost-json1.*-dev' | choose_boost)
+    if [[ -z $json ]]; then
+      say "looking for Boost 1.$oldest_boost_minor or later among this system's packages"
+      update_package_lists
+      json=$(apt-cache pkgnames libboost-json1. | choose_boost)
+    fi
+    [[ -n $json ]] || fail "this system offers no Boost 1.$oldest_boost_minor or later;" \
+      "Debian 12 and Ubuntu 24.04 do"
+  fi
+  install_packages "${build_packages[@]}" "${json/-json/}" "$json"
+}
+
+# For programs that often come from outside the system's packages, as Node.js does.
+install_programs() {
+  local entry
+  for entry in "$@"; do
+    has "${entry%:*}" || install_packages "${entry#*:}"
+  done
+}
+
+install_venv() {
+  local folder=$1 requirements=$2
+  if cmp -s "$requirements" "$folder/requirements.txt"; then return; fi
+  say "installing Python packages in $folder: $(xargs <"$requirements")"
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" >&2
+  cp "$requirements" "$folder/requirements.txt"
+}
+
+install_llama() {
+  local folder=$1
+  [[ ! -x $folder/bin/llama-server ]] || return 0
+  has micromamba || fail "llama.cpp comes from conda-forge: install micromamba, then run this again"
+  say "installing conda-forge's llama.cpp in $folder"
+  micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+    "llama.cpp=$llama_build=cpu*" >&2
+}

@@ -1,0 +1,74 @@
+"""Runs clang-tidy over a build's sources, skipping each one that has passed with the same inputs."""
+
+import argparse
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CLANG_TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+CompileCommand = dict[str, str]
+
+
+@cache
+def file_digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def inputs_digest(settings: bytes, entry: CompileCommand) -> str:
+    """Covers the flags and every included file, but not the checkout's path, so clones share results."""
+    command = shlex.split(entry["command"])
+    output = command.index("-o")
+    del command[output : output + 2]
+    rule = subprocess.check_output([*command, "-M"], cwd=entry["directory"], text=True)
+    _target, *included = shlex.split(rule.replace("\\\n", " "))
+    digest = hashlib.sha256(settings + " ".join(command).replace(str(ROOT), "").encode())
+    for name in included:
+        digest.update(file_digest(Path(entry["directory"], name)))
+    return digest.hexdigest()
+
+
+def passes(build: Path, passed: Path, settings: bytes, entry: CompileCommand) -> bool:
+    try:
+        stamp = passed / inputs_digest(settings, entry)
+    except subprocess.CalledProcessError:
+        return False  # The compiler has said why.
+    if stamp.exists():
+        return True
+    ran = subprocess.run([*CLANG_TIDY, "-p", str(build), entry["file"]], capture_output=True, text=True)
+    if ran.returncode != 0:
+        print(ran.stdout or ran.stderr, end="", flush=True)
+        return False
+    stamp.touch()
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder that holds compile_commands.json")
+    parser.add_argument("cache", type=Path, help="the folder that remembers what has passed")
+    parser.add_argument("paths", type=Path, nargs="*", help="sources or folders (default: src and tests)")
+    options = parser.parse_args()
+
+    paths = [path.resolve() for path in options.paths] or [ROOT / "src", ROOT / "tests"]
+    entries = [
+        entry
+        for entry in json.loads((options.build / "compile_commands.json").read_text())
+        if any(Path(entry["file"]).is_relative_to(path) for path in paths)
+    ]
+    settings = subprocess.check_output([*CLANG_TIDY, "--version"]) + file_digest(ROOT / ".clang-tidy")
+    options.cache.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        failed = list(pool.map(partial(passes, options.build, options.cache, settings), entries)).count(False)
+    print(f"clang-tidy: findings in {failed} of {len(entries)} files")
+    return 1 if failed or not entries else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
