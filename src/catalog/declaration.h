@@ -23,6 +23,9 @@ struct Declaration {
   EffectClass effect = EffectClass::Pure;
   // Further full spellings, separated by spaces: `std.fs.file_read`.
   std::string_view aliases;
+  // For a write: the JSON Schema of its result, which an operator's `resolve --result` must fit.
+  // Empty if any value does.
+  std::string_view result_schema;
 };
 
 struct Parameter {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/configuration.h"
+
+namespace nexa::run {
+
+// Whether an environment variable of that name holds a secret.
+bool is_secret_name(std::string_view name);
+
+// Keeps secrets out of all that is stored or reported. They are read anew on replay, never from the journal.
+//
+// In stored JSON a secret is replaced by `\u005bsecret:NAME]`, which any JSON reader shows as
+// `[secret:NAME]`. Our writer never escapes a bracket, so text from a user or a model cannot pass for a
+// reference and have replay fill in a key.
+class Secrets {
+ public:
+  // Knows the environment's secrets from the start.
+  explicit Secrets(const config::Configuration& configuration);
+
+  // As `secret()` finds it; or, with a block, in that block alone. From now on the value is kept out.
+  std::optional<std::string> read(std::string_view key);
+  std::optional<std::string> read(std::string_view block, std::string_view key);
+
+  std::string redact_json(std::string json) const;
+  // Throws a Fault if a secret has gone missing.
+  std::string restore_json(std::string json);
+  // For text that is only shown.
+  std::string redact_text(std::string text) const;
+
+ private:
+  struct Secret {
+    // `KEY`, `BLOCK.KEY`, or `$NAME` for an environment variable.
+    std::string name;
+    std::string value;
+    // As it stands inside a JSON string.
+    std::string escaped;
+  };
+
+  std::optional<std::string> resolve(std::string_view name);
+  void remember(std::string name, const std::string& value);
+  void append_redacted(std::string& json, std::string_view text, std::size_t first_secret) const;
+
+  const config::Configuration& configuration_;
+  // Longest first, in case one holds another.
+  std::vector<Secret> known_;
+};
+
+}  // namespace nexa::run

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "catalog/declaration.h"
+#include "run/task.h"
+
+namespace nexa::run {
+
+struct ToolCall {
+  // The model's id for it. Empty if the program made the call.
+  std::string id;
+  std::string name;
+  // A map by parameter name.
+  Value arguments;
+};
+
+// What a tool's options say about the writes in its body.
+struct ToolRecovery {
+  // Read or KeyedWrite. Without it, each effect keeps its own class.
+  std::optional<EffectClass> effect_class;
+  // Null, or a function of the call's arguments, by position, that finds out what became of its write.
+  Value reconcile;
+  io::Duration settle = std::chrono::seconds{30};
+};
+
+// Runs a tool's body at a level of its own, and counts it. `body` is called again if it raised
+// ToolOutcomeUnknown and is to be tried again. An error that escapes it also matches ToolError.
+vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
+                             std::function<vm::Routine<Value>()> body);
+
+// For a program that raises ToolOutcomeUnknown. Waits for the resolution, and always ends by unwinding.
+vm::Routine<Value> declare_outcome_unknown(Task& task, Value error);
+
+// The rest is for this layer.
+
+struct ToolFrame {
+  ToolCall call;
+  ToolRecovery recovery;
+  // Tasks that the body spawns share the frame, but only this one can end the call.
+  const Task* owner = nullptr;
+  // The function can speak for one write only.
+  bool has_reconciled_write = false;
+  int keyed_retries = 0;
+
+  // The stop that is leaving the body early, and the call's result; without one, the body runs again.
+  Value exit;
+  std::optional<Value> answer;
+};
+
+// Unwinds to the innermost `call_tool`.
+[[noreturn]] void leave_tool(ToolFrame& frame, std::optional<Value> answer);
+
+// As it appears in entries and pending items: `{id, name, arguments}`.
+Value describe(const ToolCall& call);
+
+}  // namespace nexa::run

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "vm/builtin.h"
+
+// One file defines each of these.
+namespace nexa::stdlib {
+
+vm::Builtins concurrent_builtins();
+vm::Builtins csv_builtins();
+vm::Builtins fs_builtins();
+vm::Builtins http_builtins();
+vm::Builtins json_builtins();
+vm::Builtins process_builtins();
+vm::Builtins time_builtins();
+vm::Builtins waiting_builtins();
+
+}  // namespace nexa::stdlib
