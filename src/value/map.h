@@ -45,7 +45,7 @@ class Map : public Object {
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  Iterator begin() const { return {items_.data(), items_.data() + items_.size()}; }
+  Iterator begin() const { return {items_.data() + first_, items_.data() + items_.size()}; }
   Iterator end() const { return {items_.data() + items_.size(), items_.data() + items_.size()}; }
 
   // Null if absent. A pointer lasts until the map next gains or loses a key.
@@ -59,12 +59,30 @@ class Map : public Object {
   void set(const Value& key, Value value) { slot(key) = std::move(value); }
   std::optional<Value> erase(const Value& key);
   void clear();
+  void reserve(std::size_t count) { items_.reserve(count); }
 
  private:
+  struct Bucket {
+    std::uint32_t hash = 0;
+    // One more than a position in `items_`, or 0 if the bucket is free.
+    std::uint32_t ordinal = 0;
+  };
+
+  template <class Key>
+  const Item* find_item(const Key& key) const;
+  // The bucket that holds the key, or else the free one where it belongs.
+  template <class Key>
+  std::size_t find_bucket(const Key& key, std::uint32_t hash) const;
+  void free_bucket(std::size_t position);
+  // Drops erased items, and makes buckets with room to grow.
+  void rebuild();
+
   std::vector<Item> items_;
-  // Open addressing over positions in `items_`. Empty while the map is small enough to search in order.
-  std::vector<std::uint64_t> buckets_;
-  std::size_t size_ = 0;
+  // Open addressing, at most half full. Empty while the map is small enough to search in order.
+  std::vector<Bucket> buckets_;
+  std::uint32_t size_ = 0;
+  // All items before this one are erased.
+  std::uint32_t first_ = 0;
 };
 
 }  // namespace nexa

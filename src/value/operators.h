@@ -16,6 +16,8 @@ std::string_view type_name(const Value& value);
 bool is_true(const Value& value);
 // Structural, and never fails.
 bool equal(const Value& left, const Value& right);
+// As containers compare their items: the same, but NaN equals NaN.
+bool equal_items(const Value& left, const Value& right);
 // Unordered if a NaN decides. `symbol` is the operator to name in a TypeError.
 std::partial_ordering compare(const Value& left, const Value& right, std::string_view symbol = "<");
 bool contains(const Value& container, const Value& item);
@@ -31,6 +33,8 @@ Value negate(const Value& operand);
 
 // Of a string, list, tuple or map.
 Value get_index(const Value& container, const Value& index);
+// Where an index leads among `size` items, a negative one counting from the end. Raises an IndexError.
+std::size_t resolve_index(const Value& index, std::size_t size, std::string_view container_name);
 // A bound that was left out is null.
 Value get_slice(const Value& container, const Value& start, const Value& stop, const Value& step);
 // Of a list or map.

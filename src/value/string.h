@@ -26,6 +26,9 @@ class String : public Object {
  private:
   friend class Value;
 
+  static String* allocate(std::size_t capacity);
+  // There must be room.
+  void append(std::string_view text, std::size_t code_points);
   std::size_t find_offset(std::size_t index) const;
   std::uint32_t compute_hash() const;
 
@@ -34,8 +37,11 @@ class String : public Object {
   std::uint32_t length_ = 0;
   // 0 until it is first asked for.
   mutable std::uint32_t hash_ = 0;
-  // The byte offset of every 32nd code point. Null until a long non-ASCII string is first indexed.
+  // The byte offset of every 32nd code point, as far as a non-ASCII string has been indexed.
   mutable std::unique_ptr<std::vector<std::uint32_t>> landmarks_;
 };
+
+// Never 0. It differs from one process to the next, so nothing stored or shown may depend on it.
+std::uint32_t hash_bytes(std::string_view bytes);
 
 }  // namespace nexa

@@ -1,0 +1,3 @@
+find_package(Boost 1.81 REQUIRED CONFIG)
+
+nexa_layer(value USES catalog support PRIVATE Boost::headers)

@@ -1,0 +1,143 @@
+#include <algorithm>
+
+#include "support/unicode.h"
+#include "value/display.h"
+#include "value/integer.h"
+#include "value/limits.h"
+#include "value/operators.h"
+
+namespace nexa {
+namespace {
+
+struct Stride {
+  std::int64_t start = 0;
+  std::int64_t step = 1;
+  std::size_t count = 0;
+
+  std::size_t at(std::size_t ordinal) const {
+    return static_cast<std::size_t>(start + (static_cast<std::int64_t>(ordinal) * step));
+  }
+};
+
+std::optional<std::int64_t> read_bound(const Value& bound) {
+  if (bound.is_null()) return std::nullopt;
+  if (!bound.is_integer()) raise(kinds::type, "a slice takes integers or null, not {}", type_name(bound));
+  // Beyond every length, and far from overflowing.
+  constexpr std::int64_t farthest = std::int64_t{1} << 40;
+  return std::clamp(integers::saturate(bound), -farthest, farthest);
+}
+
+Stride resolve_slice(std::size_t size, const Value& start, const Value& stop, const Value& step) {
+  const std::int64_t stride = read_bound(step).value_or(1);
+  if (stride == 0) raise(kinds::value, "slice step cannot be zero");
+
+  const auto length = static_cast<std::int64_t>(size);
+  const std::int64_t lowest = stride < 0 ? -1 : 0;
+  const std::int64_t highest = length + lowest;
+  const auto resolve = [&](const Value& bound, std::int64_t fallback) {
+    const std::optional<std::int64_t> index = read_bound(bound);
+    return index ? std::clamp(*index < 0 ? *index + length : *index, lowest, highest) : fallback;
+  };
+  const std::int64_t first = resolve(start, stride < 0 ? highest : lowest);
+  const std::int64_t last = resolve(stop, stride < 0 ? lowest : highest);
+  const std::int64_t distance = stride < 0 ? first - last : last - first;
+  return {first, stride,
+          distance > 0 ? static_cast<std::size_t>(((distance - 1) / std::abs(stride)) + 1) : 0};
+}
+
+std::string_view characters(const String& string, std::size_t first, std::size_t count) {
+  const std::size_t offset = string.offset_of(first);
+  return string.view().substr(offset, string.offset_of(first + count) - offset);
+}
+
+Value slice_text(const String& string, const Stride& stride) {
+  if (stride.step == 1) return characters(string, stride.at(0), stride.count);
+  std::string text;
+  for (std::size_t ordinal = 0; ordinal < stride.count; ++ordinal)
+    text += characters(string, stride.at(ordinal), 1);
+  return text;
+}
+
+}  // namespace
+
+std::size_t resolve_index(const Value& index, std::size_t size, std::string_view container_name) {
+  if (!index.is_integer()) {
+    raise(kinds::type, "{} indices must be integers, not {}", container_name, type_name(index));
+  }
+  const auto length = static_cast<std::int64_t>(size);
+  const std::int64_t position = integers::saturate(index);
+  if (position < -length || position >= length) {
+    raise(kinds::index, "{} index out of range: the index is {} and the length is {}", container_name,
+          abbreviate(index), size);
+  }
+  return static_cast<std::size_t>(position < 0 ? position + length : position);
+}
+
+Value get_index(const Value& container, const Value& index) {
+  if (container.is_sequence()) {
+    return container.items()[resolve_index(index, container.items().size(), type_name(container))];
+  }
+  if (container.is(Tag::Map)) {
+    const Value* found = container.as_map().find(index);
+    if (found == nullptr) raise(kinds::key, "{}", abbreviate(index));
+    return *found;
+  }
+  if (container.is(Tag::String)) {
+    const String& string = container.as_string();
+    return characters(string, resolve_index(index, string.length(), "string"), 1);
+  }
+  raise(kinds::type, "a value of type {} cannot be indexed", type_name(container));
+}
+
+Value get_slice(const Value& container, const Value& start, const Value& stop, const Value& step) {
+  if (container.is(Tag::String)) {
+    return slice_text(container.as_string(),
+                      resolve_slice(container.as_string().length(), start, stop, step));
+  }
+  if (!container.is_sequence())
+    raise(kinds::type, "a value of type {} cannot be sliced", type_name(container));
+
+  const Stride stride = resolve_slice(container.items().size(), start, stop, step);
+  std::vector<Value> items;
+  items.reserve(stride.count);
+  for (std::size_t ordinal = 0; ordinal < stride.count; ++ordinal)
+    items.push_back(container.items()[stride.at(ordinal)]);
+  return container.is(Tag::List) ? make_list(std::move(items)) : make_tuple(std::move(items));
+}
+
+void set_index(Value& container, const Value& index, Value item) {
+  if (container.is(Tag::List)) {
+    const std::size_t position = resolve_index(index, container.items().size(), "list");
+    container.own_items()[position] = std::move(item);
+  } else if (container.is(Tag::Map)) {
+    container.own_map().set(index, std::move(item));
+  } else {
+    raise(kinds::type, "a value of type {} does not support item assignment", type_name(container));
+  }
+}
+
+Value to_sequence(const Value& iterable) {
+  if (iterable.is_sequence()) return iterable;
+  std::vector<Value> items;
+  if (iterable.is(Tag::Map)) {
+    items.reserve(iterable.as_map().size());
+    for (const Map::Item& item : iterable.as_map()) items.push_back(item.key);
+  } else if (iterable.is(Tag::String)) {
+    limits::check_container(iterable.as_string().length());
+    items.reserve(iterable.as_string().length());
+    // Equal characters share one string, which saves three quarters of the memory.
+    Map seen;
+    const std::string_view text = iterable.text();
+    for (std::size_t end = 0; end < text.size();) {
+      const std::size_t start = end;
+      Value& character = seen.slot(static_cast<std::uint32_t>(next_code_point(text, end)));
+      if (character.is_null()) character = text.substr(start, end - start);
+      items.push_back(character);
+    }
+  } else {
+    raise(kinds::type, "a value of type {} is not iterable", type_name(iterable));
+  }
+  return make_list(std::move(items));
+}
+
+}  // namespace nexa

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+#include "value/value.h"
+
+namespace nexa {
+
+// `parse_json` for a format that is built on JSON.
+struct JsonDialect {
+  std::size_t nesting;
+  // If there is one, it gets each object once that is complete, and gives what is to stand in its place.
+  std::function<Value(Value object)> revive;
+};
+
+Value parse_json(std::string_view text, const JsonDialect& dialect);
+
+}  // namespace nexa
