@@ -74,7 +74,9 @@ class SignalListener final : public Activity {
 class DescriptorWatch final : public Watch {
  public:
   DescriptorWatch(asio::io_context& context, int descriptor, std::function<void(Readiness)> ready)
-      : descriptor_(context, descriptor), shared_(std::make_shared<Shared>(Shared{this, std::move(ready)})) {}
+      : descriptor_(context, descriptor), shared_(std::make_shared<Shared>(Shared{this, std::move(ready)})) {
+    descriptor_.non_blocking(true);
+  }
 
   ~DescriptorWatch() override {
     shared_->watch = nullptr;
