@@ -1,0 +1,1 @@
+nexa_layer(config USES value io)
