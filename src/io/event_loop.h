@@ -19,7 +19,7 @@ class Watch : public Activity {
 };
 
 // The real loop. It outlives its activities, and starts no thread before the first `offload`.
-// It makes the process ignore SIGPIPE, so that writing to a closed pipe or socket is a plain error.
+// It makes the process ignore SIGPIPE and SIGXFSZ, so that a write that cannot be made is a plain error.
 class EventLoop : public Loop {
  public:
   EventLoop();
