@@ -128,6 +128,10 @@ int Shard::on_timer(CURLM* /*multi*/, long delay_ms, void* self) {
 }
 
 void Shard::drive(curl_socket_t socket, int events) {
+  // After such a call, libcurl names its next time anew if it has one.
+  if (socket == CURL_SOCKET_TIMEOUT) {
+    due_.reset();
+  }
   int count = 0;
   library().multi_socket_action(multi_, socket, events, &count);
   while (const CURLMsg* message = library().multi_info_read(multi_, &count)) {
@@ -146,7 +150,6 @@ void Shard::arm_timer() {
   timer_ = loop_.after(timer_due_ - loop_.steady_time(), [this] {
     timer_.reset();
     if (due_ && *due_ <= loop_.steady_time()) {
-      due_.reset();
       drive(CURL_SOCKET_TIMEOUT, 0);
     } else {
       arm_timer();

@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 
@@ -223,6 +223,21 @@ TEST_F(Consoles, HeldOutputComesBeforeAnError) {
   EXPECT_EQ(read_file(path, 100), "");
   console->write_error("two\n");
   EXPECT_EQ(read_file(path, 100), "one\ntwo\n");
+}
+
+TEST_F(Consoles, TerminalSeesEachLineAndCanAnswer) {
+  const Descriptor keyboard(::posix_openpt(O_RDWR | O_NOCTTY));
+  ASSERT_EQ(::unlockpt(keyboard.get()), 0);
+  const Descriptor terminal = open_file(::ptsname(keyboard.get()), O_RDWR | O_NOCTTY);
+  const auto console = make_standard_console(loop, {terminal.get(), terminal.get(), terminal.get()});
+  EXPECT_TRUE(console->is_interactive());
+
+  console->write_output("?\n");
+  char shown = 0;
+  EXPECT_EQ(::read(keyboard.get(), &shown, 1), 1);
+  EXPECT_EQ(shown, '?');
+  const Pending typing = loop.after(5ms, [&] { EXPECT_FALSE(write_all(keyboard.get(), "yes\n")); });
+  EXPECT_EQ(next_line(*console), "yes");
 }
 
 TEST_F(Consoles, ClosedPipeIsNoCrash) {
