@@ -1,0 +1,119 @@
+#include "value/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include <array>
+#include <new>
+#include <string>
+
+#include "support/unicode.h"
+#include "value/display.h"
+
+namespace nexa {
+namespace {
+
+// A plain scan of the longest string fits; runaway backtracking is stopped in about a second.
+constexpr std::uint32_t steps_for_any_text = 20'000'000;
+constexpr std::uint32_t steps_per_byte = 8;
+constexpr std::uint32_t heap_kibibytes = 256 << 10;
+
+template <class Resource>
+using Owned = std::unique_ptr<Resource, void (*)(Resource*)>;
+
+template <class Resource>
+Owned<Resource> own(Resource* resource, void (*release)(Resource*)) {
+  if (resource == nullptr) throw std::bad_alloc{};
+  return {resource, release};
+}
+
+PCRE2_SPTR bytes_of(std::string_view text) {
+  return reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data());
+}
+
+std::string describe(int error) {
+  std::array<PCRE2_UCHAR, 256> message{};
+  pcre2_get_error_message(error, message.data(), message.size());
+  return reinterpret_cast<const char*>(message.data());
+}
+
+std::uint32_t options_for(RegexFlags flags) {
+  // ALT_BSUX reads `\u00e9`. `\C` could cut a character in two.
+  return PCRE2_UTF | PCRE2_UCP | PCRE2_ALT_BSUX | PCRE2_NEVER_BACKSLASH_C |
+         (flags.ignore_case ? PCRE2_CASELESS : 0) | (flags.multiline ? PCRE2_MULTILINE : 0) |
+         (flags.dot_all ? PCRE2_DOTALL : 0) | (flags.verbose ? PCRE2_EXTENDED : 0) |
+         (flags.strict_end ? PCRE2_DOLLAR_ENDONLY : 0);
+}
+
+}  // namespace
+
+struct Regex::Compiled {
+  Owned<pcre2_code> code;
+  // For messages.
+  std::string shown;
+};
+
+Regex::Regex(std::string_view pattern, RegexFlags flags) {
+  int error = 0;
+  std::size_t offset = 0;
+  pcre2_code* code =
+      pcre2_compile(bytes_of(pattern), pattern.size(), options_for(flags), &error, &offset, nullptr);
+  if (code == nullptr) {
+    raise(kinds::value, "invalid regular expression {}: {} at position {}", abbreviate(pattern),
+          describe(error), count_code_points(pattern.substr(0, offset)));
+  }
+  compiled_ = std::make_shared<Compiled>(Compiled{own(code, pcre2_code_free), abbreviate(pattern)});
+}
+
+std::size_t Regex::group_count() const {
+  std::uint32_t count = 0;
+  pcre2_pattern_info(compiled_->code.get(), PCRE2_INFO_CAPTURECOUNT, &count);
+  return count;
+}
+
+std::optional<std::size_t> Regex::group_named(std::string_view name) const {
+  const std::string terminated{name};
+  const int number = pcre2_substring_number_from_name(compiled_->code.get(), bytes_of(terminated));
+  return number < 0 ? std::nullopt : std::optional<std::size_t>{number};
+}
+
+std::optional<Regex::Groups> Regex::find(std::string_view text) const {
+  std::optional<Groups> first;
+  find_all(text, [&](const Groups& groups) {
+    first = groups;
+    return false;
+  });
+  return first;
+}
+
+void Regex::find_all(std::string_view text, const std::function<bool(const Groups&)>& visit) const {
+  const auto context = own(pcre2_match_context_create(nullptr), pcre2_match_context_free);
+  pcre2_set_match_limit(context.get(),
+                        steps_for_any_text + (steps_per_byte * static_cast<std::uint32_t>(text.size())));
+  pcre2_set_heap_limit(context.get(), heap_kibibytes);
+  const auto match =
+      own(pcre2_match_data_create_from_pattern(compiled_->code.get(), nullptr), pcre2_match_data_free);
+  const std::size_t* bounds = pcre2_get_ovector_pointer(match.get());
+
+  Groups groups(group_count() + 1);
+  std::size_t offset = 0;
+  std::uint32_t options = 0;
+  do {
+    const int result = pcre2_match(compiled_->code.get(), bytes_of(text), text.size(), offset, options,
+                                   match.get(), context.get());
+    if (result == PCRE2_ERROR_NOMATCH) return;
+    if (result < 0)
+      raise(kinds::runtime, "the regular expression {} gave up: {}", compiled_->shown, describe(result));
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      const std::size_t start = bounds[group * 2];
+      groups[group] = start == PCRE2_UNSET
+                          ? std::nullopt
+                          : std::optional{text.substr(start, bounds[(group * 2) + 1] - start)};
+    }
+    offset = bounds[1];
+    // The first search has checked the whole text.
+    options = PCRE2_NO_UTF_CHECK | (bounds[0] == bounds[1] ? PCRE2_NOTEMPTY_ATSTART : 0);
+  } while (visit(groups));
+}
+
+}  // namespace nexa
