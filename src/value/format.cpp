@@ -4,6 +4,7 @@
 
 #include "support/unicode.h"
 #include "value/display.h"
+#include "value/fields.h"
 #include "value/format_spec.h"
 #include "value/integer.h"
 #include "value/limits.h"
@@ -59,12 +60,8 @@ FormatSpec read_specification(std::string_view whole, bool is_number) {
 
 Value get_attribute(const Value& value, std::string_view name) {
   if (value.is(Tag::Map)) return get_index(value, name);
-  if (value.is(Tag::Struct) || value.is(Tag::Variant)) {
-    const Record& record = value.as_record();
-    for (std::size_t position = 0; position < record.field_count; ++position) {
-      if (record.type->field_names[position] == name) return record.fields()[position];
-    }
-  }
+  const Value fields = struct_as_map(value);
+  if (fields.is(Tag::Map) && contains(fields, name)) return get_index(fields, name);
   raise(kinds::attribute, "a value of type {} has no field {}", type_name(value), abbreviate(name));
 }
 

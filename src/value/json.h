@@ -24,6 +24,8 @@ struct JsonStyle {
 };
 inline const JsonStyle compact_json{};
 inline const JsonStyle spaced_json{.item_separator = ", ", .key_separator = ": "};
+// As Python's `indent`: a string, or a number of spaces.
+JsonStyle indented_json(const Value& indent);
 
 // A tuple is an array, a struct an object, `None` null, `Some(v)` and `Ok(v)` are `v`, and an error or enum
 // value is its display. A function raises a TypeError.

@@ -4,6 +4,7 @@
 
 #include "support/unicode.h"
 #include "value/display.h"
+#include "value/fields.h"
 #include "value/floats.h"
 #include "value/json.h"
 #include "value/nested_text.h"
@@ -109,7 +110,7 @@ class JsonWriter {
 
   void write_container(const Value& value) {
     if (value.is(Tag::Map)) return write_map(value.as_map());
-    if (value.is(Tag::Struct)) return write_struct(value.as_record());
+    if (value.is(Tag::Struct)) return write_map(struct_as_map(value).as_map());
     write_each('[', value.items(), ']', [&](const Value& item) { write(item); });
   }
 
@@ -117,14 +118,6 @@ class JsonWriter {
     const std::optional<Value> data = value.as_handle().as_data();
     if (!data) raise(kinds::type, "a value of type {} is not JSON serializable", type_name(value));
     write(*data);
-  }
-
-  void write_struct(const Record& record) {
-    Map map;
-    for (std::size_t position = 0; position < record.field_count; ++position) {
-      map.set(record.type->field_names[position], record.fields()[position]);
-    }
-    write_map(map);
   }
 
   void write_map(const Map& map) {
@@ -179,6 +172,11 @@ class JsonWriter {
 };
 
 }  // namespace
+
+JsonStyle indented_json(const Value& indent) {
+  const Value text = indent.is(Tag::String) ? indent : multiply(" ", indent);
+  return {.key_separator = ": ", .indent = std::string{text.text()}};
+}
 
 std::string to_json(const Value& value, const JsonStyle& style) {
   std::string text;

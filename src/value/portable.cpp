@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "value/display.h"
+#include "value/fields.h"
 #include "value/floats.h"
 #include "value/json.h"
 #include "value/json_reader.h"
@@ -52,7 +53,7 @@ class PortableWriter {
       case Tag::Tuple: return write_items(R"({"$tuple":[)", value.items(), "]}");
       case Tag::Map:
         return has_plain_keys(value.as_map()) ? write_object(value.as_map()) : write_pairs(value.as_map());
-      case Tag::Struct: return write_struct(value.as_record());
+      case Tag::Struct: return write_object(struct_as_map(value).as_map());
       case Tag::Ok: return write_marked("$ok", value.unboxed());
       case Tag::Err: return write_marked("$err", value.unboxed());
       case Tag::Some: return write_marked("$some", value.unboxed());
@@ -102,14 +103,6 @@ class PortableWriter {
       out_ += ']';
     }
     out_ += "]}";
-  }
-
-  void write_struct(const Record& record) {
-    out_ += '{';
-    for (std::size_t position = 0; position < record.field_count; ++position) {
-      write_member(position == 0 ? "" : ",", record.type->field_names[position], record.fields()[position]);
-    }
-    out_ += '}';
   }
 
   void write_error(const Error& error) {

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <array>
+
+#include "value/display.h"
+#include "value/limits.h"
+#include "value/operators.h"
+#include "vm/builtins/shared.h"
+#include "vm/builtins/tables.h"
+
+namespace nexa::vm::builtins {
+namespace {
+
+std::vector<Value>& items_with_room(Value& list, std::size_t added) {
+  limits::check_container(list.items().size() + added);
+  return list.own_items();
+}
+
+std::ptrdiff_t position_of(const Value& sequence, const Value& wanted, std::size_t start, std::size_t stop) {
+  for (std::size_t position = start; position < stop; ++position) {
+    if (equal_items(sequence.items()[position], wanted)) return static_cast<std::ptrdiff_t>(position);
+  }
+  raise(kinds::value, "{} is not in the {}", abbreviate(wanted), type_name(sequence));
+}
+
+Value append(Value& list, Arguments arguments) {
+  items_with_room(list, 1).push_back(std::move(arguments[0]));
+  return {};
+}
+
+Value extend(Value& list, Arguments arguments) {
+  const Value added = to_sequence(arguments[0]);
+  std::vector<Value>& items = items_with_room(list, added.items().size());
+  items.insert(items.end(), added.items().begin(), added.items().end());
+  return {};
+}
+
+Value insert(Value& list, Arguments arguments) {
+  std::vector<Value>& items = items_with_room(list, 1);
+  const auto position = static_cast<std::ptrdiff_t>(clamp_bound(arguments[0], items.size(), 0));
+  items.insert(items.begin() + position, std::move(arguments[1]));
+  return {};
+}
+
+Value take_out(Value& list, std::ptrdiff_t position) {
+  std::vector<Value>& items = list.own_items();
+  Value taken = std::move(items.begin()[position]);
+  items.erase(items.begin() + position);
+  return taken;
+}
+
+Value pop(Value& list, Arguments arguments) {
+  if (list.items().empty()) raise(kinds::index, "pop from empty list");
+  return take_out(list, static_cast<std::ptrdiff_t>(resolve_index(arguments[0], list.items().size(), "pop")));
+}
+
+Value remove(Value& list, Arguments arguments) {
+  take_out(list, position_of(list, arguments[0], 0, list.items().size()));
+  return {};
+}
+
+Value clear(Value& list, Arguments /*arguments*/) {
+  list = make_list();
+  return {};
+}
+
+Value reverse(Value& list, Arguments /*arguments*/) {
+  std::ranges::reverse(list.own_items());
+  return {};
+}
+
+Value index(Arguments arguments) {
+  const std::size_t size = arguments[0].items().size();
+  return position_of(arguments[0], arguments[1], clamp_bound(arguments[2], size, 0),
+                     clamp_bound(arguments[3], size, size));
+}
+
+Value count(Arguments arguments) {
+  return std::ranges::count_if(arguments[0].items(),
+                               [&](const Value& item) { return equal_items(item, arguments[1]); });
+}
+
+Value copy(Arguments arguments) {
+  return arguments[0];
+}
+
+Routine<Value> map(Fiber& fiber, Arguments arguments) {
+  return map_each(fiber, arguments[1], arguments[0]);
+}
+
+Routine<Value> filter(Fiber& fiber, Arguments arguments) {
+  return keep_each(fiber, arguments[1], arguments[0]);
+}
+
+Value join(Arguments arguments) {
+  std::string joined;
+  std::string_view separator;
+  for (const Value& item : arguments[0].items()) {
+    joined += std::exchange(separator, arguments[1].text());
+    append_display(joined, item);
+    limits::check_string(joined.size());
+  }
+  return joined;
+}
+
+constexpr std::array methods{
+    Builtin{{"list.append", "self, item", "Adds an item at the end."}, append},
+    Builtin{{"list.extend", "self, iterable", "Adds each item at the end."}, extend},
+    Builtin{{"list.insert", "self, index: int, item", "Adds an item before the index."}, insert},
+    Builtin{{"list.pop", "self, index: int = -1", "Takes out the item at the index, and gives it."}, pop},
+    Builtin{{"list.remove", "self, item", "Takes out the first equal item."}, remove},
+    Builtin{{"list.clear", "self", "Takes out every item."}, clear},
+    Builtin{{"list.reverse", "self", "Turns the order of the items round."}, reverse},
+    Builtin{{"list.index", "self, item, start: int|null = null, stop: int|null = null",
+             "Where the first equal item is."},
+            index},
+    Builtin{{"list.count", "self, item", "How many items are equal to this one."}, count},
+    Builtin{{"list.copy", "self", "The same list, as assignment gives it."}, copy},
+    Builtin{{"list.map", "self, function", "The function's result for each item."}, map},
+    Builtin{{"list.filter", "self, function", "The items for which the function gives true."}, filter},
+    Builtin{{"list.join", R"(self, separator: str = "")",
+             "The displays of the items, with the separator between."},
+            join},
+    Builtin{{"tuple.index", "self, item, start: int|null = null, stop: int|null = null",
+             "Where the first equal item is."},
+            index},
+    Builtin{{"tuple.count", "self, item", "How many items are equal to this one."}, count},
+};
+
+}  // namespace
+
+Builtins list_methods() {
+  return methods;
+}
+
+}  // namespace nexa::vm::builtins
