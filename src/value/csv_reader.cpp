@@ -179,6 +179,10 @@ class Table {
   // of a delimiter without quotes that has pushed the other cells along.
   void check_width(const CsvRow& row) {
     const std::size_t width = row.cells.size();
+    if (width == 1 && named_width_ > 1) {
+      raise(kinds::value, "CSV line {}: it holds only {}, but the header on line {} has {} cells", row.line,
+            abbreviate(row.cells.front().source), header_line_, named_width_);
+    }
     if (width < named_width_) refuse_width(row.line, width);
     if (named_width_ < names_.size()) return;
     if (first_line_ == 0) std::tie(first_line_, first_width_) = std::pair{row.line, width};

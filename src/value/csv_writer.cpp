@@ -27,8 +27,7 @@ bool needs_quotes(std::string_view text) {
 
 std::string text_of(const Value& cell) {
   if (cell.is_null()) return "";
-  if (cell.is_number()) return display(cell);
-  if (cell.is(Tag::Some)) return display(cell.unboxed());
+
   const bool is_nested = cell.is_sequence() || cell.is(Tag::Map) || cell.is(Tag::Struct);
   return is_nested ? to_json(cell, spaced_json) : display(cell);
 }
@@ -47,7 +46,7 @@ void append_row(std::string& out, const std::vector<Value>& cells) {
   std::string_view separator;
   for (const Value& cell : cells) {
     out += std::exchange(separator, ",");
-    append_cell(out, cell);
+    append_cell(out, unwrap_success(cell));
   }
   out += '\n';
 }

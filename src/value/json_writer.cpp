@@ -65,12 +65,6 @@ void append_quoted(std::string& out, std::string_view text, bool ascii_only) {
   out += '"';
 }
 
-const Value& innermost(const Value& box) {
-  const Value* content = &box;
-  while (content->is(Tag::Ok) || content->is(Tag::Some)) content = &content->unboxed();
-  return *content;
-}
-
 class JsonWriter {
  public:
   JsonWriter(std::string& out, const JsonStyle& style)
@@ -91,7 +85,7 @@ class JsonWriter {
       case Tag::Err:
       case Tag::Error: return write_string(display(value));
       case Tag::Ok:
-      case Tag::Some: return write(innermost(value));
+      case Tag::Some: return write(unwrap_success(value));
       case Tag::Function:
       case Tag::Handle: return write_handle(value);
       default: return text_.nest(value, [&] { write_container(value); });

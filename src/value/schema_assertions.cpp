@@ -129,9 +129,7 @@ std::string describe_wrong_choice(const Value& value, const Value& choices) {
 }  // namespace
 
 Value as_json(const Value& value) {
-  const Value* content = &value;
-  while (content->is(Tag::Some) || content->is(Tag::Ok)) content = &content->unboxed();
-  return struct_as_map(*content);
+  return struct_as_map(unwrap_success(value));
 }
 
 bool has_any_type(const Value& value, const std::vector<std::string>& types) {

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <memory>
 
 #include "value/display.h"
 #include "value/limits.h"
@@ -15,9 +17,20 @@ std::vector<Value>& items_with_room(Value& list, std::size_t added) {
   return list.own_items();
 }
 
-std::ptrdiff_t position_of(const Value& sequence, const Value& wanted, std::size_t start, std::size_t stop) {
+// Moves one item, and those between by a step to make room. Nothing points at a Value but its owner, so its
+// bytes can simply be moved, which matters to a list that is used as a queue.
+void relocate(std::vector<Value>& items, std::size_t from, std::size_t to) {
+  if (from == to) return;
+  Value moved = std::move(items[from]);
+  const std::size_t source = from < to ? from + 1 : to;
+  const std::size_t count = from < to ? to - from : from - to;
+  std::memmove(static_cast<void*>(&items[from < to ? from : to + 1]), &items[source], count * sizeof(Value));
+  std::construct_at(&items[to], std::move(moved));
+}
+
+std::size_t position_of(const Value& sequence, const Value& wanted, std::size_t start, std::size_t stop) {
   for (std::size_t position = start; position < stop; ++position) {
-    if (equal_items(sequence.items()[position], wanted)) return static_cast<std::ptrdiff_t>(position);
+    if (equal_items(sequence.items()[position], wanted)) return position;
   }
   raise(kinds::value, "{} is not in the {}", abbreviate(wanted), type_name(sequence));
 }
@@ -36,21 +49,23 @@ Value extend(Value& list, Arguments arguments) {
 
 Value insert(Value& list, Arguments arguments) {
   std::vector<Value>& items = items_with_room(list, 1);
-  const auto position = static_cast<std::ptrdiff_t>(clamp_bound(arguments[0], items.size(), 0));
-  items.insert(items.begin() + position, std::move(arguments[1]));
+  const std::size_t position = clamp_bound(arguments[0], items.size(), 0);
+  items.push_back(std::move(arguments[1]));
+  relocate(items, items.size() - 1, position);
   return {};
 }
 
-Value take_out(Value& list, std::ptrdiff_t position) {
+Value take_out(Value& list, std::size_t position) {
   std::vector<Value>& items = list.own_items();
-  Value taken = std::move(items.begin()[position]);
-  items.erase(items.begin() + position);
+  relocate(items, position, items.size() - 1);
+  Value taken = std::move(items.back());
+  items.pop_back();
   return taken;
 }
 
 Value pop(Value& list, Arguments arguments) {
   if (list.items().empty()) raise(kinds::index, "pop from empty list");
-  return take_out(list, static_cast<std::ptrdiff_t>(resolve_index(arguments[0], list.items().size(), "pop")));
+  return take_out(list, resolve_index(arguments[0], list.items().size(), "pop"));
 }
 
 Value remove(Value& list, Arguments arguments) {
