@@ -320,6 +320,8 @@ struct Match {
 // `template "..."`. The text is not interpolated.
 struct Template {
   Text text;
+  // Each distinct word inside its tags. Those that name a variable in scope are bound to a Local or Global.
+  List<Name> words;
 };
 struct Python {
   // Without its common indentation and leading white space.

@@ -1,0 +1,123 @@
+#include "syntax/literals.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <unordered_set>
+
+#include "support/text.h"
+#include "support/unicode.h"
+#include "syntax/token.h"
+
+namespace nexa {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t unicode_escape_size = 6;
+
+constexpr auto python_keywords = std::to_array<std::string_view>(
+    {"False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
+     "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
+     "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
+     "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"});
+
+std::optional<char32_t> read_unicode_escape(std::string_view text) {
+  if (text.size() < unicode_escape_size || !text.starts_with("\\u")) return std::nullopt;
+  std::uint32_t unit = 0;
+  const char* end = text.data() + unicode_escape_size;
+  if (std::from_chars(text.data() + 2, end, unit, 16).ptr != end) return std::nullopt;
+  return unit;
+}
+
+// Decodes the escape that `text` starts with, and gives its size.
+std::size_t append_escape(std::string& decoded, std::string_view text) {
+  if (const std::optional<char32_t> unit = read_unicode_escape(text)) {
+    const char32_t low = read_unicode_escape(text.substr(unicode_escape_size)).value_or(0);
+    if (*unit >= 0xD800 && *unit < 0xDC00 && low >= 0xDC00 && low < 0xE000) {
+      append_code_point(decoded, 0x10000 + ((*unit - 0xD800) << 10U) + (low - 0xDC00));
+      return 2 * unicode_escape_size;
+    }
+    append_code_point(decoded, *unit >= 0xD800 && *unit < 0xE000 ? U'\uFFFD' : *unit);
+    return unicode_escape_size;
+  }
+  constexpr std::string_view letters = "\"\\/bfnrt#'";
+  constexpr std::string_view meanings = "\"\\/\b\f\n\r\t#'";
+  const std::size_t index = text.size() > 1 ? letters.find(text[1]) : npos;
+  decoded += index == npos ? '\\' : meanings[index];
+  return index == npos ? 1 : 2;
+}
+
+class Words {
+ public:
+  // Leaves out attributes, and numbers such as `1e3`.
+  void add_from(std::string_view text) {
+    for (std::size_t begin = 0; begin < text.size(); ++begin) {
+      std::size_t end = begin;
+      while (end < text.size() && is_word_byte(text[end])) ++end;
+      const std::string_view word = text.substr(begin, end - begin);
+      const bool is_name = !word.empty() && !is_digit(word.front()) && (begin == 0 || text[begin - 1] != '.');
+      if (is_name && seen_.insert(word).second) words_.push_back(word);
+      begin = end;
+    }
+  }
+
+  std::vector<std::string_view> take() { return std::move(words_); }
+
+ private:
+  std::unordered_set<std::string_view> seen_;
+  std::vector<std::string_view> words_;
+};
+
+}  // namespace
+
+std::string_view string_content(std::string_view token) {
+  if (token.starts_with('r')) token.remove_prefix(1);
+  std::size_t quote_size = token.starts_with('\\') ? 2 : 1;
+  if (token.starts_with(R"(""")")) quote_size = 3;
+  return token.substr(quote_size, token.size() - (2 * quote_size));
+}
+
+std::string decode_escapes(std::string_view content) {
+  std::string decoded;
+  decoded.reserve(content.size());
+  while (!content.empty()) {
+    if (content.front() == '\\') {
+      content.remove_prefix(append_escape(decoded, content));
+      continue;
+    }
+    if (!content.starts_with("\r\n")) decoded += content.front();
+    content.remove_prefix(1);
+  }
+  return decoded;
+}
+
+std::string dedent(std::string_view code) {
+  std::vector<std::string_view> lines = split(code, "\n");
+  std::size_t shared = npos;
+  for (const std::string_view line : lines) shared = std::min(shared, line.find_first_not_of(" \t"));
+  for (std::string_view& line : lines) line.remove_prefix(std::min(shared, line.size()));
+  std::string dedented = join(lines, "\n");
+  return dedented.erase(0, dedented.find_first_not_of(" \t\n"));
+}
+
+std::vector<std::string_view> python_words(std::string_view code) {
+  Words words;
+  words.add_from(code);
+  std::vector<std::string_view> names = words.take();
+  std::erase_if(names,
+                [](std::string_view word) { return std::ranges::binary_search(python_keywords, word); });
+  return names;
+}
+
+std::vector<std::string_view> template_words(std::string_view text) {
+  Words words;
+  while (!text.empty()) {
+    const auto [tag, rest] = cut(cut(text, "{{").second, "}}");
+    words.add_from(tag);
+    text = rest;
+  }
+  return words.take();
+}
+
+}  // namespace nexa
