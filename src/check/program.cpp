@@ -1,5 +1,7 @@
 #include "check/program.h"
 
+#include "check/context.h"
+
 namespace nexa {
 
 const Binding& CheckedProgram::binding_of(const ast::Expr& expr) const {
@@ -8,6 +10,27 @@ const Binding& CheckedProgram::binding_of(const ast::Expr& expr) const {
   if (const auto* member = expr.as<ast::Member>()) return binding_of(member->name);
   if (const auto* path = expr.as<ast::Path>()) return binding_of(path->name);
   return nothing;
+}
+
+CheckedProgram check_program(std::string_view path, const CheckOptions& options, const Catalog& catalog,
+                             const SourceReader& reader) {
+  CheckedProgram program;
+  check::Context context(program, options, catalog);
+  if (check::load(context, path, reader)) {
+    check::declare(context);
+    check::resolve(context);
+    check::check_jumps(context);
+    check::check_agents(context);
+    check::follow_references(context);
+    // These would only guess about a tree with gaps in it.
+    if (!context.has_syntax_errors) {
+      check::check_tools(context);
+      check::lint(context);
+      check::check_harness(context);
+    }
+  }
+  program.diagnostics.sort();
+  return program;
 }
 
 }  // namespace nexa

@@ -40,6 +40,15 @@ Diagnostic& Diagnostics::report(Severity severity, Code code, Span span, std::st
   return diagnostic;
 }
 
+void Diagnostics::absorb(Diagnostics other, Severity severity) {
+  for (Diagnostic& diagnostic : other.kept_) {
+    diagnostic.severity = severity;
+    Diagnostic& place = report(severity, diagnostic.code, {}, {});
+    place = std::move(diagnostic);
+  }
+  (severity == Severity::Error ? errors_ : warnings_) += other.errors_ + other.warnings_ - other.kept_.size();
+}
+
 void Diagnostics::sort() {
   std::ranges::stable_sort(kept_, {},
                            [](const Diagnostic& diagnostic) { return diagnostic.primary.span.begin; });

@@ -59,6 +59,9 @@ class Diagnostics {
     return report(Severity::Warning, code, span, fmt::format(format, std::forward<Arguments>(arguments)...));
   }
 
+  // Takes over the findings of `other`, all with this severity.
+  void absorb(Diagnostics other, Severity severity);
+
   // Puts the findings in the order of the source.
   void sort();
 

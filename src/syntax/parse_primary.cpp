@@ -180,7 +180,10 @@ bool Parser::at_match() const {
   if (token->kind == Kind::Name || token->is_literal()) return true;
   token = &after(*token);
   for (int step = 0; step < max_lookahead && token->kind != Kind::LeftBrace; ++step) {
-    if (token->starts_line || token->is_closer()) return false;
+    const bool ends_subject = token->is_closer() || token->kind == Kind::Semicolon ||
+                              token->kind == Kind::Comma ||
+                              (token->kind >= Kind::If && token->kind <= Kind::For);
+    if (token->starts_line || ends_subject) return false;
     token = &after(*token);
   }
   if (token->kind != Kind::LeftBrace) return false;

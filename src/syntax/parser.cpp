@@ -126,8 +126,9 @@ void Parser::fail_expecting(std::string_view expected) {
 std::string Parser::advice_at_failure(std::string_view expected) const {
   constexpr std::string_view choice = "choose between values with `if condition { a } else { b }`";
   const auto earlier_in_line = [&](Kind kind) {
+    constexpr std::ptrdiff_t max_lookback = 64;
     const Token* token = at_;
-    while (token->kind != kind && !token->starts_line) --token;
+    while (token->kind != kind && !token->starts_line && at_ - token < max_lookback) --token;
     return token != at_ && token->kind == kind;
   };
   const bool wants_block = expected == "`{`";

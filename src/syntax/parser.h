@@ -129,9 +129,9 @@ class Parser {
   template <class Item>
   void braces(const Item& item) {
     const ModeChange change(mode_);
-    const Token* end = at_ + at_->link;
+    const Token* first = at_;
     enter(Kind::LeftBrace);
-    items_until(end, item);
+    items_until(first + first->link, item);
     advance();
   }
 
@@ -148,7 +148,7 @@ class Parser {
         if (at_ < end) expect(Kind::Comma, opener == Kind::LeftParen ? "`,` or `)`" : "`,` or `]`");
       }
     } catch (const ParseFailure&) {
-      if (mode_.in_hole) throw;
+      if (mode_.in_hole || errors_.overwhelmed()) throw;
       at_ = end + 1;
       note_skipped(first == tokens_.tokens.data() ? first : first - 1);
       return false;

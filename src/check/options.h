@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "check/context.h"
+
+namespace nexa::check {
+
+// What a property or option may be. A value that is computed is checked when the program runs.
+struct OptionRule {
+  enum class Value : std::uint8_t { Any, Flag, Count, Number, Choice, Function };
+
+  std::string_view name;
+  Value value = Value::Any;
+  // Separated by spaces.
+  std::string_view choices;
+};
+
+// `owner` reads as in "unknown agent property". A bad value is an error, and an unknown name has the severity
+// given.
+void check_options(Context& context, ast::Arguments options, std::span<const OptionRule> rules,
+                   std::string_view owner, Severity unknown_name);
+
+}  // namespace nexa::check

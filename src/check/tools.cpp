@@ -1,0 +1,72 @@
+#include <array>
+
+#include "check/options.h"
+
+namespace nexa::check {
+namespace {
+
+using enum OptionRule::Value;
+
+constexpr auto tool_properties = std::to_array<OptionRule>({
+    {"description"},
+    {"risk_level", Choice, "low medium high critical"},
+    {"requires_approval", Flag},
+    {"sandbox", Flag},
+    {"effect", Choice, "read idempotent write"},
+    {"reconcile", Function},
+    {"settle", Number},
+    {"parameters"},
+    {"python"},
+    {"mcp"},
+    {"trusted"},
+    {"reads"},
+});
+
+// The first of the properties, which `@tool` takes too.
+constexpr std::size_t tool_option_count = 7;
+
+void check_read_only(Context& context, ast::Arguments options, std::uint32_t function) {
+  const ast::Expr* effect = ast::find_argument(options, "effect");
+  const std::optional<Write>& change = context.unit({DeclaredKind::Function, function}).change;
+  if (!change || setting_text(context.program, effect) != "read") return;
+  context.diagnostics()
+      .error(Code::WriteInReadTool, change->span, "the tool `{}` is declared to only read, but calls `{}`",
+             context.program.functions[function].syntax->name.text, change->builtin->name)
+      .also(effect->span, "declared here")
+      .help("a read may run again after a crash; take `effect: \"read\"` away, or make the change elsewhere");
+}
+
+void check_decorators(Context& context, std::uint32_t function) {
+  for (const ast::Decorator& decorator : context.program.functions[function].syntax->decorators) {
+    if (decorator.name.text != "tool") {
+      context.diagnostics()
+          .warning(Code::UnknownProperty, decorator.name.span, "`@{}` has no effect on a function",
+                   decorator.name.text)
+          .suggest(NearestName(decorator.name.text).among(std::array{"tool"}).best());
+      continue;
+    }
+    // A misspelt `requires_approval` must not leave the tool unguarded, so an unknown option is an error.
+    check_options(context, decorator.arguments, std::span(tool_properties).first(tool_option_count),
+                  "tool option", Severity::Error);
+    if (decorator.arguments.size() > 1 && decorator.arguments[1].name.empty()) {
+      context.diagnostics()
+          .error(Code::InvalidOption, decorator.arguments[1].value->span,
+                 "after its description, `@tool` takes only named options")
+          .help("as in `@tool(\"Refund an order\", requires_approval: true)`");
+    }
+    check_read_only(context, decorator.arguments, function);
+  }
+}
+
+}  // namespace
+
+void check_tools(Context& context) {
+  for (std::uint32_t index = 0; index < context.program.functions.size(); ++index)
+    check_decorators(context, index);
+  for (const ToolInfo& tool : context.program.tools) {
+    check_options(context, tool.syntax->properties, tool_properties, "tool property", Severity::Warning);
+    if (tool.function) check_read_only(context, tool.syntax->properties, *tool.function);
+  }
+}
+
+}  // namespace nexa::check
