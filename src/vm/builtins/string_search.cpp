@@ -17,8 +17,9 @@ constexpr std::size_t nowhere = std::string_view::npos;
 // The part of the receiver between the arguments `start` and `end`.
 struct Window {
   std::string_view text;
-  // Of its first code point.
+  // In code points.
   std::size_t start;
+  std::size_t end;
 };
 
 // Nothing if the bounds cross: not even an empty string is found there.
@@ -28,7 +29,7 @@ std::optional<Window> window_of(Arguments arguments) {
   const std::size_t end = clamp_bound(arguments[3], string.length(), string.length());
   if (start > end || (!arguments[2].is_null() && to_count(arguments[2]) > end)) return std::nullopt;
   const std::size_t offset = string.offset_of(start);
-  return Window{string.view().substr(offset, string.offset_of(end) - offset), start};
+  return Window{string.view().substr(offset, string.offset_of(end) - offset), start, end};
 }
 
 template <bool Last>
@@ -38,8 +39,10 @@ Value find(Arguments arguments) {
   const std::string_view part = arguments[1].text();
   const std::size_t offset = Last ? window->text.rfind(part) : find_text(window->text, part);
   if (offset == nowhere) return -1;
-  return window->start +
-         (arguments[0].as_string().is_ascii() ? offset : count_code_points(window->text.substr(0, offset)));
+  if (arguments[0].as_string().is_ascii()) return window->start + offset;
+  // Counts only what the search went over, so that a loop of searches stays linear.
+  if (Last) return window->end - count_code_points(window->text.substr(offset));
+  return window->start + count_code_points(window->text.substr(0, offset));
 }
 
 Value index(Arguments arguments) {
