@@ -125,14 +125,14 @@ void Resolver::visit(const ast::Function& lambda) {
 void Resolver::function_body(const ast::Function& function) {
   const bool in_clause = std::exchange(in_clause_, false);
   parameters(function.parameters, "parameter");
-  Assignments found;
-  collect(found, function.parameters, function.clauses);
-  found.visit(function.body);
-  add_variables(found);
   const auto runs_on_exit = [](const ast::Clause& clause) {
     return clause.kind != ast::ClauseKind::Requires;
   };
   if (std::ranges::any_of(function.clauses, runs_on_exit)) scopes_.add_implicit("result");
+  Assignments found;
+  collect(found, function.parameters, function.clauses);
+  found.visit(function.body);
+  add_variables(found);
 
   fields(function.parameters);
   if (function.return_type != nullptr) visit(*function.return_type);

@@ -236,6 +236,7 @@ void Resolver::report_unknown(const ast::Name& name) {
   if (context_.is_in_doubt(name.text)) return;
   Diagnostic& diagnostic =
       unit_->findings.error(Code::UnknownName, name.span, "unknown name `{}`", name.text);
+  if (unit_->findings.count(Severity::Error) > max_diagnostics) return;
   diagnostic.help(std::string(advice_for_word(name.text)));
   if (const auto bare = context_.bare_variants.find(name.text);
       bare != context_.bare_variants.end() && bare->second) {

@@ -94,10 +94,15 @@ TEST(Scopes, ANestedFunctionCanCallItself) {
 
 TEST(Scopes, ImplicitVariablesAreListed) {
   EXPECT_EQ(scopes_of("struct S { } impl S { fn m(a) { } }"), " |  | self a");
-  EXPECT_EQ(scopes_of("fn f() ensures result { try_agent(attempts: 2) { } }"), " | attempt result");
+  EXPECT_EQ(scopes_of("fn f() ensures result { try_agent(attempts: 2) { } }"), " | result attempt");
   EXPECT_EQ(scopes_of("fn f() { loop { } until runtime.meta.loop_count > 2 }"), " | runtime");
   EXPECT_EQ(scopes_of("fn f(x) { fork [a = x, 2] merge all }"), " | x a _merge_result | x<=local0 | ");
   EXPECT_EQ(scopes_of("flow main(a) { b }", {.inputs = {"a", "b"}}), "b | a");
+}
+
+TEST(Scopes, AnExitClauseHasItsOwnResultBesideAGlobalOne) {
+  const CheckedProgram program = check_text("result = 1 fn f() ensures result.isdigit() { }");
+  EXPECT_TRUE(program.scopes[program.functions.front().syntax->scope].result);
 }
 
 TEST(Scopes, TemplatesCaptureWhatTheyName) {
