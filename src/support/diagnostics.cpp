@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace nexa {
 
@@ -50,8 +51,9 @@ void Diagnostics::absorb(Diagnostics other, Severity severity) {
 }
 
 void Diagnostics::sort() {
-  std::ranges::stable_sort(kept_, {},
-                           [](const Diagnostic& diagnostic) { return diagnostic.primary.span.begin; });
+  std::ranges::sort(kept_, {}, [](const Diagnostic& diagnostic) {
+    return std::tie(diagnostic.primary.span.begin, diagnostic.code, diagnostic.message);
+  });
 }
 
 }  // namespace nexa

@@ -137,8 +137,9 @@ std::vector<FileMark> marks_of(const Diagnostic& diagnostic, const SourceSet& so
   add(diagnostic.primary, true);
   for (const Label& label : diagnostic.secondary) add(label, false);
   const SourceFile* home = sources.file_of(diagnostic.primary.span);
-  std::ranges::stable_sort(marks, {}, [&](const FileMark& each) {
-    return std::tuple(each.file != home, each.file->id, each.mark.line_number, each.mark.begin);
+  std::ranges::sort(marks, {}, [&](const FileMark& each) {
+    return std::tuple(each.file != home, each.file->id, each.mark.line_number, each.mark.begin,
+                      each.mark.is_primary);
   });
   return marks;
 }
