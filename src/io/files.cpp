@@ -105,16 +105,19 @@ std::string read_file(const std::string& path, std::size_t max_bytes) {
 
 void replace_file(const std::string& path, std::string_view content) {
   const std::string target = follow_links(path);
+  replace_file(target, content, fmt::format("{}/.nexa-{}.tmp", folder_of(target), random_hex(8)), [] {});
+}
+
+void replace_file(const std::string& path, std::string_view content, const std::string& draft,
+                  const std::function<void()>& staged) {
   struct stat old{};
-  const bool exists = ::stat(target.c_str(), &old) == 0;
+  const bool exists = ::stat(checked(path), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
     throw FileError(S_ISDIR(old.st_mode) ? EISDIR : EINVAL, "replace", path);
   }
   // A rename would get around the file's own permissions.
-  require(!exists || ::access(target.c_str(), W_OK) == 0, "write", path);
+  require(!exists || ::access(path.c_str(), W_OK) == 0, "write", path);
 
-  const std::string folder = folder_of(target);
-  const std::string draft = fmt::format("{}/.nexa-{}.tmp", folder, random_hex(8));
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666));
   require(static_cast<bool>(file), "write", path);
   try {
@@ -123,12 +126,13 @@ void replace_file(const std::string& path, std::string_view content) {
     }
     require(!exists || ::fchmod(file.get(), old.st_mode & 0777) == 0, "keep the mode of", path);
     sync(file, path);
-    require(::rename(draft.c_str(), target.c_str()) == 0, "replace", path);
+    staged();
+    require(::rename(draft.c_str(), path.c_str()) == 0, "replace", path);
   } catch (const FileError&) {
     ::unlink(draft.c_str());
     throw;
   }
-  sync_folder(folder);
+  sync_folder(folder_of(path));
 }
 
 void append_to_file(const std::string& path, std::string_view content) {

@@ -11,6 +11,7 @@ vm::Builtins fs_builtins();
 vm::Builtins http_builtins();
 vm::Builtins json_builtins();
 vm::Builtins process_builtins();
+vm::Builtins shell_builtins();
 vm::Builtins time_builtins();
 vm::Builtins waiting_builtins();
 

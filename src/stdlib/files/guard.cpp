@@ -1,0 +1,117 @@
+#include "stdlib/files/guard.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "io/files.h"
+#include "stdlib/files/refusal.h"
+#include "support/text.h"
+
+namespace nexa::stdlib {
+namespace {
+
+// As many as the kernel follows.
+constexpr int max_links = 40;
+
+// Goes from `resolved` along `path`. The root is the empty string. Unlike realpath(3) this gets past parts
+// that do not exist yet, and follows a link that leads nowhere.
+void walk(std::string& resolved, std::string_view path, int& links_left) {
+  if (path.starts_with('/')) resolved.clear();
+  for (const std::string_view part : split(path, "/")) {
+    if (part.empty() || part == ".") continue;
+    if (part == "..") {
+      if (!resolved.empty()) resolved.erase(resolved.rfind('/'));
+      continue;
+    }
+    std::string next = fmt::format("{}/{}", resolved, part);
+    if (next.size() >= PATH_MAX) throw io::FileError{ENAMETOOLONG, "follow", next};
+    std::array<char, PATH_MAX> target{};
+    if (::readlink(next.c_str(), target.data(), target.size() - 1) < 0) {
+      resolved = std::move(next);
+      continue;
+    }
+    if (--links_left < 0) throw io::FileError{ELOOP, "follow", next};
+    walk(resolved, target.data(), links_left);
+  }
+}
+
+std::string resolve(std::string_view absolute_path) {
+  std::string resolved;
+  int links_left = max_links;
+  walk(resolved, absolute_path, links_left);
+  return resolved.empty() ? "/" : resolved;
+}
+
+bool is_under_any(const PathGuard& guard, std::string_view roots, const std::string& resolved) {
+  return std::ranges::any_of(split(roots, ":"), [&](std::string_view root) {
+    if (root.empty()) return false;
+    const std::string folder = resolve(guard.absolute(root));
+    return folder == "/" || resolved == folder || resolved.starts_with(folder + '/');
+  });
+}
+
+bool is_in_write_roots(const PathGuard& guard, const std::string& resolved) {
+  return is_under_any(guard, ".:" + guard.write_roots, resolved);
+}
+
+// Where keys and journals are kept. Some file systems ignore case.
+bool is_private(std::string_view path) {
+  const std::string lower = to_lower(path) + '/';
+  return lower.ends_with(".nxs/") || lower.find("/.nexa/") != lower.npos;
+}
+
+// Both names count, since a link may be called `secrets.nxs`, or lead to such a file.
+bool is_hidden_from_caller(const PathGuard& guard, std::string_view path, const std::string& resolved) {
+  return guard.is_model_call && (is_private(guard.absolute(path)) || is_private(resolved));
+}
+
+void refuse_private(const PathGuard& guard, std::string_view path, const std::string& resolved) {
+  if (!is_hidden_from_caller(guard, path, resolved)) return;
+  throw Refusal{&kinds::permission, fmt::format("a model may not use {}: it holds keys or journals", path)};
+}
+
+}  // namespace
+
+std::string PathGuard::absolute(std::string_view path) const {
+  return path.starts_with('/') ? std::string{path} : fmt::format("{}/{}", working_folder, path);
+}
+
+bool PathGuard::may_read(std::string_view path) const {
+  if (!is_model_call) return true;
+  const std::string resolved = resolve(absolute(path));
+  return !is_hidden_from_caller(*this, path, resolved) &&
+         (is_in_write_roots(*this, resolved) || is_under_any(*this, read_roots, resolved));
+}
+
+std::string PathGuard::for_reading(std::string_view path) const {
+  if (!is_model_call) return absolute(path);
+  std::string resolved = resolve(absolute(path));
+  refuse_private(*this, path, resolved);
+  if (may_read(path)) return resolved;
+  throw Refusal{&kinds::permission, fmt::format("a model may not read {}: it is outside the working folder, "
+                                                "NEXA_ALLOWED_WRITE_ROOTS and NEXA_ALLOWED_READ_ROOTS",
+                                                path)};
+}
+
+std::string PathGuard::for_changing(std::string_view path) const {
+  std::string resolved = resolve(absolute(path));
+  refuse_private(*this, path, resolved);
+  if (is_in_write_roots(*this, resolved)) return resolved;
+  throw Refusal{
+      &kinds::permission,
+      fmt::format("cannot change {}: it is outside the working folder and NEXA_ALLOWED_WRITE_ROOTS", path)};
+}
+
+std::string PathGuard::for_deleting(std::string_view path) const {
+  for_changing(path);
+  const std::string full = absolute(path);
+  const std::size_t slash = full.rfind('/');
+  return for_changing(std::string_view{full}.substr(0, slash + 1)) + full.substr(slash);
+}
+
+}  // namespace nexa::stdlib

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace nexa::stdlib {
+
+// Says where a call may read and change files. It looks at the disk, and throws Refusal and io::FileError.
+struct PathGuard {
+  std::string working_folder;
+  // Both are separated by colons.
+  std::string write_roots;
+  std::string read_roots;
+  bool is_model_call = false;
+
+  std::string absolute(std::string_view path) const;
+  bool may_read(std::string_view path) const;
+
+  // Each gives the absolute path to use.
+  std::string for_reading(std::string_view path) const;
+  // It has no symbolic link in it.
+  std::string for_changing(std::string_view path) const;
+  // Its last part may be a symbolic link, which is then what goes.
+  std::string for_deleting(std::string_view path) const;
+};
+
+}  // namespace nexa::stdlib

@@ -1,0 +1,283 @@
+#include <array>
+#include <functional>
+
+#include "io/digest.h"
+#include "stdlib/files/changes.h"
+#include "stdlib/files/reading.h"
+#include "stdlib/files/refusal.h"
+#include "stdlib/namespaces.h"
+#include "stdlib/outside.h"
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/display.h"
+
+namespace nexa::stdlib {
+namespace {
+
+constexpr std::string_view text_schema = R"({"type": "string"})";
+
+constexpr Declaration read_declaration{.name = "std.fs.read",
+                                       .parameters = R"(path: str, encoding: str = "utf-8")",
+                                       .help = "Gives the text of a file.",
+                                       .effect = EffectClass::Read,
+                                       .aliases = "std.fs.file_read"};
+constexpr Declaration exists_declaration{.name = "std.fs.exists",
+                                         .parameters = "path: str",
+                                         .help = "Says whether a file or folder exists.",
+                                         .effect = EffectClass::Read,
+                                         .aliases = "std.fs.file_exists"};
+constexpr Declaration list_declaration{.name = "std.fs.list",
+                                       .parameters = R"(directory: str, pattern: str = "*")",
+                                       .help = "Lists the names in a folder that match a glob pattern.",
+                                       .effect = EffectClass::Read,
+                                       .aliases = "std.fs.file_list"};
+constexpr Declaration write_declaration{.name = "std.fs.write",
+                                        .parameters = "path: str, content: str",
+                                        .help = "Creates or replaces a file, and makes its folders.",
+                                        .effect = EffectClass::Write,
+                                        .aliases = "std.fs.file_write",
+                                        .result_schema = text_schema};
+constexpr Declaration append_declaration{
+    .name = "std.fs.append",
+    .parameters = "path: str, content: str",
+    .help = "Adds text to the end of a file, which it creates if need be.",
+    .effect = EffectClass::Write,
+    .aliases = "std.fs.file_append",
+    .result_schema = text_schema};
+constexpr Declaration edit_declaration{.name = "std.fs.edit",
+                                       .parameters = "path: str, old_text: str, new_text: str",
+                                       .help = "Replaces every occurrence of some text in a file.",
+                                       .effect = EffectClass::Write,
+                                       .aliases = "std.fs.file_edit std.code.file_edit",
+                                       .result_schema = text_schema};
+constexpr Declaration delete_declaration{.name = "std.fs.delete",
+                                         .parameters = "path: str",
+                                         .help = "Deletes a file.",
+                                         .effect = EffectClass::Write,
+                                         .aliases = "std.fs.file_delete",
+                                         .result_schema = text_schema};
+
+std::string to_path(const Value& argument) {
+  if (argument.text().find('\0') != std::string_view::npos) {
+    raise(kinds::value, "the path {} holds a NUL character", abbreviate(argument));
+  }
+  return std::string{argument.text()};
+}
+
+PathGuard guard_of(run::Task& task) {
+  const config::Configuration& configuration = task.world().configuration;
+  return {.working_folder = task.world().working_folder,
+          .write_roots = configuration.variable("NEXA_ALLOWED_WRITE_ROOTS").value_or(""),
+          .read_roots = configuration.variable("NEXA_ALLOWED_READ_ROOTS").value_or(""),
+          .is_model_call = is_model_call(task)};
+}
+
+// Runs `work` on another thread, and settles with what `present` makes of its result on this one. `action` is
+// for the error, as in "read notes.txt".
+template <class Work, class Present>
+io::Pending work_on_disk(run::Task& task, std::string action, Work work, Present present,
+                         run::Settle settle) {
+  const auto result = std::make_shared<std::variant<Refusal, std::invoke_result_t<Work>>>();
+  auto attempt = [result, action = std::move(action), work = std::move(work)] {
+    try {
+      result->template emplace<1>(work());
+    } catch (Refusal& refusal) {
+      *result = std::move(refusal);
+    } catch (const io::FileError& error) {
+      const bool is_missing = error.code() == std::errc::no_such_file_or_directory;
+      *result = Refusal{is_missing ? &kinds::file_not_found : &kinds::os,
+                        fmt::format("cannot {}: {}", action, error.code().message())};
+    } catch (const std::bad_alloc&) {
+      *result = Refusal{&kinds::os, fmt::format("cannot {}: out of memory", action)};
+    }
+  };
+  auto finish = [result, present = std::move(present), settle = std::move(settle)] {
+    run::Outcome outcome;
+    try {
+      if (const auto* refusal = std::get_if<0>(result.get()))
+        raise(*refusal->kind, "{}", repair_utf8(refusal->message));
+      outcome = present(std::get<1>(*result));
+    } catch (Raised& raised) {
+      outcome = run::Failed{std::move(raised.error)};
+    }
+    settle(std::move(outcome));
+  };
+  return task.world().loop.offload(std::move(attempt), std::move(finish));
+}
+
+// Reading.
+
+// `work` takes the guard, and `present` makes a Value of its result.
+template <class Work, class Present>
+vm::Routine<Value> perform_read(vm::Fiber& fiber, const Declaration& declaration, Value arguments,
+                                const std::string& action, Work work, Present present) {
+  run::Task& task = run::Task::of(fiber);
+  auto start = [=, &task](const run::Attempt&, run::Settle settle) {
+    return work_on_disk(
+        task, action, [work, guard = guard_of(task)] { return work(guard); },
+        [present](const auto& result) { return run::Succeeded{present(result)}; }, std::move(settle));
+  };
+  return run::perform(task, {.declaration = &declaration, .arguments = std::move(arguments), .start = start});
+}
+
+Encoding to_encoding(const Value& name) {
+  const std::string plain = replace_all(replace_all(to_lower(name.text()), "-", ""), "_", "");
+  if (plain == "utf8" || plain == "utf8sig") return Encoding::Utf8;
+  if (plain == "latin1" || plain == "iso88591") return Encoding::Latin1;
+  if (plain == "ascii") return Encoding::Ascii;
+  raise(kinds::value, R"(the encoding must be "utf-8", "latin-1" or "ascii", not {})", abbreviate(name));
+}
+
+vm::Routine<Value> read(vm::Fiber& fiber, vm::Arguments arguments) {
+  const std::string path = to_path(arguments[0]);
+  const Encoding encoding = to_encoding(arguments[1]);
+  Value recorded = make_map({{"path", path}});
+  if (encoding != Encoding::Utf8) recorded.own_map().set("encoding", arguments[1]);
+  return perform_read(
+      fiber, read_declaration, std::move(recorded), "read " + path,
+      [=](const PathGuard& guard) { return read_text(guard, path, encoding); },
+      [](const std::string& text) { return Value{text}; });
+}
+
+vm::Routine<Value> exists(vm::Fiber& fiber, vm::Arguments arguments) {
+  const std::string path = to_path(arguments[0]);
+  return perform_read(
+      fiber, exists_declaration, make_map({{"path", path}}), "look for " + path,
+      [=](const PathGuard& guard) { return path_exists(guard, path); },
+      [](bool found) { return Value{found}; });
+}
+
+vm::Routine<Value> list(vm::Fiber& fiber, vm::Arguments arguments) {
+  const std::string directory = to_path(arguments[0]);
+  const std::string pattern = to_path(arguments[1]);
+  return perform_read(
+      fiber, list_declaration, make_map({{"directory", directory}, {"pattern", pattern}}),
+      "list " + directory, [=](const PathGuard& guard) { return list_matches(guard, directory, pattern); },
+      [](const std::vector<std::string>& paths) {
+        return make_map({{"files", make_list({paths.begin(), paths.end()})}, {"count", paths.size()}});
+      });
+}
+
+// Changing.
+
+std::string success_message(const FileChange& change, std::uint64_t replacements) {
+  const std::size_t characters = count_code_points(change.text);
+  switch (change.kind) {
+    case FileChange::Kind::Write:
+      return fmt::format("Successfully wrote {} characters to {}", characters, change.path);
+    case FileChange::Kind::Append:
+      return fmt::format("Successfully appended {} characters to {}", characters, change.path);
+    case FileChange::Kind::Edit:
+      return fmt::format("Successfully edited {}: {} replacement(s) made.", change.path, replacements);
+    case FileChange::Kind::Delete: break;
+  }
+  return fmt::format("Successfully deleted {}", change.path);
+}
+
+// One write and its recovery. The evidence is the identity of the claim log, or null where none can be made.
+class FileWrite {
+ public:
+  FileWrite(run::Task& task, FileChange change, std::string_view verb)
+      : task_{task},
+        change_{std::make_shared<const FileChange>(std::move(change))},
+        action_{fmt::format("{} {}", verb, change_->path)} {}
+
+  Value prepare() const {
+    try {
+      return ClaimLog::identity(task_.world().working_folder);
+    } catch (const io::FileError&) {
+      return {};
+    }
+  }
+
+  io::Pending start(const run::Attempt& attempt, run::Settle settle) const {
+    require_dangerous_tools(task_, "change files");
+    auto work = [change = change_, guard = guard_of(task_), key = key_of(attempt),
+                 has_log = !attempt.evidence.is_null()] {
+      if (!has_log) return make_change(*change, guard, nullptr, key);
+      ClaimLog log{guard.working_folder};
+      return make_change(*change, guard, &log, key);
+    };
+    return find_out(std::move(work), "was changed, but the disk then failed", std::move(settle));
+  }
+
+  io::Pending probe(const run::Attempt& attempt, run::Settle settle) const {
+    auto work = [folder = task_.world().working_folder, identity = display(attempt.evidence),
+                 key = key_of(attempt)] {
+      try {
+        return ClaimLog{folder}.find(identity, key);
+      } catch (const io::FileError&) {
+        return Finding{.verdict = Verdict::Unclear};
+      }
+    };
+    return find_out(std::move(work), "does not show whether the change was made", std::move(settle));
+  }
+
+ private:
+  // It becomes part of a file's name.
+  static std::string key_of(const run::Attempt& attempt) { return io::sha256_hex(attempt.key).substr(0, 24); }
+
+  io::Pending find_out(std::function<Finding()> work, std::string_view doubt, run::Settle settle) const {
+    auto present = [change = change_, doubt](const Finding& finding) -> run::Outcome {
+      if (finding.verdict == Verdict::Landed) return run::Succeeded{success_message(*change, finding.count)};
+      if (finding.verdict == Verdict::Missed) return run::NeverHappened{};
+      return run::Unknown{fmt::format("{} {}", change->path, doubt)};
+    };
+    return work_on_disk(task_, action_, std::move(work), std::move(present), std::move(settle));
+  }
+
+  run::Task& task_;
+  std::shared_ptr<const FileChange> change_;
+  std::string action_;
+};
+
+vm::Routine<Value> perform_change(vm::Fiber& fiber, const Declaration& declaration, Value arguments,
+                                  FileChange change, std::string_view verb) {
+  run::Task& task = run::Task::of(fiber);
+  const FileWrite write{task, std::move(change), verb};
+  run::Effect effect{.declaration = &declaration,
+                     .arguments = std::move(arguments),
+                     .start = std::bind_front(&FileWrite::start, &write),
+                     .prepare = std::bind_front(&FileWrite::prepare, &write),
+                     .probe = std::bind_front(&FileWrite::probe, &write)};
+  co_return co_await run::perform(task, std::move(effect));
+}
+
+vm::Routine<Value> write(vm::Fiber& fiber, vm::Arguments arguments) {
+  return perform_change(fiber, write_declaration,
+                        make_map({{"path", arguments[0]}, {"content", arguments[1]}}),
+                        {FileChange::Kind::Write, to_path(arguments[0]), display(arguments[1])}, "write");
+}
+
+vm::Routine<Value> append(vm::Fiber& fiber, vm::Arguments arguments) {
+  return perform_change(
+      fiber, append_declaration, make_map({{"path", arguments[0]}, {"content", arguments[1]}}),
+      {FileChange::Kind::Append, to_path(arguments[0]), display(arguments[1])}, "append to");
+}
+
+vm::Routine<Value> edit(vm::Fiber& fiber, vm::Arguments arguments) {
+  if (arguments[1].text().empty()) raise(kinds::value, "old_text must not be empty");
+  return perform_change(
+      fiber, edit_declaration,
+      make_map({{"path", arguments[0]}, {"old_text", arguments[1]}, {"new_text", arguments[2]}}),
+      {FileChange::Kind::Edit, to_path(arguments[0]), display(arguments[2]), display(arguments[1])}, "edit");
+}
+
+vm::Routine<Value> remove(vm::Fiber& fiber, vm::Arguments arguments) {
+  return perform_change(fiber, delete_declaration, make_map({{"path", arguments[0]}}),
+                        {FileChange::Kind::Delete, to_path(arguments[0])}, "delete");
+}
+
+constexpr std::array builtins{
+    vm::Builtin{read_declaration, read},     vm::Builtin{write_declaration, write},
+    vm::Builtin{append_declaration, append}, vm::Builtin{edit_declaration, edit},
+    vm::Builtin{delete_declaration, remove}, vm::Builtin{exists_declaration, exists},
+    vm::Builtin{list_declaration, list}};
+
+}  // namespace
+
+vm::Builtins fs_builtins() {
+  return builtins;
+}
+
+}  // namespace nexa::stdlib

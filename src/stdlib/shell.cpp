@@ -1,0 +1,212 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "stdlib/namespaces.h"
+#include "stdlib/outside.h"
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/display.h"
+#include "value/json.h"
+
+namespace nexa::stdlib {
+namespace {
+
+constexpr Declaration run_declaration{
+    .name = "std.shell.run",
+    .parameters = "command: str|list, timeout: int|float = 30",
+    .help = "Runs one program, with no shell, and gives its output and exit code.",
+    .effect = EffectClass::Write,
+    .aliases = "std.shell.shell_exec std.shell.exec std.shell.execute",
+    .result_schema = R"({"type": "object", "required": ["stdout", "stderr", "returncode", "success"],)"
+                     R"( "properties": {"stdout": {"type": "string"}, "stderr": {"type": "string"},)"
+                     R"( "returncode": {"type": "integer"}, "success": {"type": "boolean"}}})"};
+constexpr Declaration which_declaration{.name = "std.shell.which",
+                                        .parameters = "command: str",
+                                        .help = "Finds a program in PATH.",
+                                        .effect = EffectClass::Read,
+                                        .aliases = "std.shell.shell_which"};
+
+// With the backslash refused, POSIX quoting is just the two kinds of quote.
+std::vector<std::string> split_words(std::string_view text) {
+  if (const std::size_t offset = text.find_first_of("|&;<>$`\\\n"); offset != text.npos) {
+    raise(kinds::value, "no shell runs, so a command given as text cannot hold {}; pass a list of arguments",
+          represent(text.substr(offset, 1)));
+  }
+  std::vector<std::string> words;
+  bool in_word = false;
+  char open_quote = 0;
+  for (const char character : text) {
+    if (open_quote == 0 && (character == ' ' || character == '\t' || character == '\r')) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (open_quote == 0 && (character == '"' || character == '\'')) {
+      open_quote = character;
+    } else if (open_quote != 0 && character == open_quote) {
+      open_quote = 0;
+    } else {
+      words.back() += character;
+    }
+  }
+  if (open_quote != 0) raise(kinds::value, "the command has a {} that is never closed", open_quote);
+  return words;
+}
+
+std::vector<std::string> to_words(Value command) {
+  if (command.is(Tag::String)) {
+    const std::optional<Value> parsed = try_parse_json(command.text());
+    if (!parsed || !parsed->is(Tag::List)) return split_words(command.text());
+    command = *parsed;
+  }
+  std::vector<std::string> words;
+  for (const Value& word : command.items()) {
+    if (!word.is(Tag::String) && !word.is_number()) {
+      raise(kinds::type, "a command's arguments must be strings, not {}", abbreviate(word));
+    }
+    words.push_back(display(word));
+  }
+  return words;
+}
+
+std::vector<std::string> without_provider_keys(const config::Environment& environment) {
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : environment) {
+    if (name != "API_KEY" && !name.ends_with("_API_KEY"))
+      variables.push_back(fmt::format("{}={}", name, value));
+  }
+  return variables;
+}
+
+class Command final : public io::Activity {
+ public:
+  Command(const run::World& world, const std::vector<std::string>& words, io::Duration timeout, bool is_write,
+          run::Settle settle)
+      : program_{words.front()}, is_write_{is_write}, settle_{std::move(settle)} {
+    io::SpawnResult spawned = world.processes.spawn(
+        {.arguments = words,
+         .environment = without_provider_keys(world.configuration.environment()),
+         .working_folder = world.working_folder,
+         .on_data = [this](io::Stream from, std::string_view bytes) { collect(from, bytes); },
+         .on_exit = [this](io::ProcessExit exit) { finish(outcome_of(exit)); }});
+    if (const auto* failure = std::get_if<io::SpawnFailure>(&spawned)) {
+      const bool is_missing = failure->code == std::errc::no_such_file_or_directory;
+      raise(is_missing ? kinds::file_not_found : kinds::os, "{}", repair_utf8(failure->message));
+    }
+    process_ = std::get<0>(std::move(spawned));
+    process_->close_input();
+    timer_ = world.loop.after(timeout, [this, timeout] { finish(outcome_at(timeout)); });
+  }
+
+ private:
+  // A command that says too much is left to finish, since killing it would make its outcome unknown.
+  void collect(io::Stream from, std::string_view bytes) {
+    received_bytes_ += bytes.size();
+    if (received_bytes_ <= max_reply_bytes) (from == io::Stream::Output ? output_ : errors_).append(bytes);
+  }
+
+  run::Outcome outcome_of(io::ProcessExit exit) {
+    const int code = exit.signal != 0 ? -exit.signal : exit.code;
+    if (received_bytes_ > max_reply_bytes) {
+      return run::Failed{
+          make_error(kinds::os, fmt::format("{} ended with code {}, but its output is over {} MiB", program_,
+                                            code, max_reply_bytes >> 20))};
+    }
+    Value result = make_map({{"stdout", repair_utf8(std::move(output_))},
+                             {"stderr", repair_utf8(std::move(errors_))},
+                             {"returncode", code},
+                             {"success", code == 0}});
+    if (code != 0) return run::Rejected{std::move(result)};
+    return run::Succeeded{std::move(result)};
+  }
+
+  run::Outcome outcome_at(io::Duration timeout) const {
+    std::string message = fmt::format("{} was killed at its timeout of {} s", program_,
+                                      std::chrono::duration<double>{timeout}.count());
+    if (is_write_) return run::Unknown{std::move(message)};
+    return run::Failed{make_error(kinds::timeout, std::move(message))};
+  }
+
+  // May destroy this.
+  void finish(run::Outcome outcome) {
+    timer_.reset();
+    process_.reset();
+    std::exchange(settle_, {})(std::move(outcome));
+  }
+
+  std::string program_;
+  bool is_write_;
+  run::Settle settle_;
+  std::string output_;
+  std::string errors_;
+  std::size_t received_bytes_ = 0;
+  std::unique_ptr<io::Process> process_;
+  io::Pending timer_;
+};
+
+vm::Routine<Value> run_command(vm::Fiber& fiber, vm::Arguments arguments) {
+  run::Task& task = run::Task::of(fiber);
+  const std::vector<std::string> words = to_words(arguments[0]);
+  if (words.empty()) raise(kinds::value, "the command is empty");
+  for (const std::string& word : words) {
+    if (word.find('\0') != word.npos) raise(kinds::value, "a command cannot hold a NUL character");
+  }
+  const io::Duration timeout = to_timeout(arguments[1]);
+
+  run::Effect effect{.declaration = &run_declaration,
+                     .arguments = make_map({{"command", make_list({words.begin(), words.end()})}})};
+  effect.start = [&](const run::Attempt& attempt, run::Settle settle) {
+    require_dangerous_tools(task, "run commands");
+    return std::make_unique<Command>(task.world(), words, timeout, is_write(attempt), std::move(settle));
+  };
+  co_return co_await run::perform(task, std::move(effect));
+}
+
+bool is_program(const std::string& path, const std::string& working_folder) {
+  const std::string full = path.starts_with('/') ? path : fmt::format("{}/{}", working_folder, path);
+  struct stat status{};
+  return full.find('\0') == full.npos && ::stat(full.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         ::access(full.c_str(), X_OK) == 0;
+}
+
+// Empty if there is none.
+std::string find_program(const std::string& name, std::string_view search_path,
+                         const std::string& working_folder) {
+  if (name.find('/') != name.npos) return is_program(name, working_folder) ? name : "";
+  for (const std::string_view folder : split(search_path, ":")) {
+    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+    if (is_program(path, working_folder)) return path;
+  }
+  return {};
+}
+
+vm::Routine<Value> which(vm::Fiber& fiber, vm::Arguments arguments) {
+  run::Task& task = run::Task::of(fiber);
+  const std::string name{arguments[0].text()};
+  run::Effect effect{.declaration = &which_declaration, .arguments = make_map({{"command", name}})};
+  effect.start = [&](const run::Attempt&, run::Settle settle) {
+    const run::World& world = task.world();
+    const auto path = std::make_shared<std::string>();
+    return world.loop.offload(
+        [path, name, folders = world.configuration.variable("PATH").value_or("/bin:/usr/bin"),
+         working_folder = world.working_folder] { *path = find_program(name, folders, working_folder); },
+        [path, name, settle = std::move(settle)] {
+          const Value found = path->empty() ? Value{} : Value{repair_utf8(*path)};
+          settle(run::Succeeded{make_map({{"command", name}, {"path", found}, {"found", !path->empty()}})});
+        });
+  };
+  co_return co_await run::perform(task, std::move(effect));
+}
+
+constexpr std::array builtins{vm::Builtin{run_declaration, run_command},
+                              vm::Builtin{which_declaration, which}};
+
+}  // namespace
+
+vm::Builtins shell_builtins() {
+  return builtins;
+}
+
+}  // namespace nexa::stdlib
