@@ -1,0 +1,1 @@
+nexa_layer(providers USES value io)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "providers/provider.h"
+
+namespace nexa::providers {
+
+// OpenAI's Chat Completions, as it and the many compatible servers speak it.
+std::unique_ptr<Provider> make_chat_provider(Connection connection);
+
+}  // namespace nexa::providers
