@@ -98,6 +98,8 @@ class ChatReader final : public ReplyReader {
     return !failure_;
   }
 
+  bool is_complete() const override { return is_done_; }
+
   Answer finish(const io::HttpResponse& response, io::Duration now) override {
     if (response.status < 200 || response.status > 299) {
       if (response.status == 400 && reading_.adapt && reading_.adapt(response.body)) return Adapted{};

@@ -94,6 +94,8 @@ class ReplyReader {
 
   // The next bytes of a streamed 2xx response. False if there is no use in reading on.
   virtual bool feed(const io::HttpResponse& head, std::string_view bytes) = 0;
+  // Whether the stream has said that nothing more will come, though its connection may still be open.
+  virtual bool is_complete() const = 0;
   // Once the response has ended. `now` is the time since 1970.
   virtual Answer finish(const io::HttpResponse& response, io::Duration now) = 0;
 };

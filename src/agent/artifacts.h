@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "agent/tool.h"
+
+// A long tool result is kept in a file, and the model reads as much of it as it needs.
+namespace nexa::agent {
+
+inline constexpr std::size_t artifact_threshold_characters = 16000;
+
+// Saves the text, and gives what the model is told in its place.
+vm::Routine<std::string> save_artifact(run::Task& task, const std::string& text);
+
+ToolPointer artifact_reader();
+
+}  // namespace nexa::agent

@@ -1,0 +1,277 @@
+#include "agent/call.h"
+
+#include <algorithm>
+
+#include "agent/artifacts.h"
+#include "agent/file_effects.h"
+#include "run/waits.h"
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/display.h"
+#include "value/json.h"
+
+namespace nexa::agent {
+namespace {
+
+using namespace std::chrono_literals;
+using providers::Message;
+using providers::Role;
+
+constexpr Declaration experience_loading{"agent.experience", "", "Reads an agent's experience file.",
+                                         EffectClass::Read};
+
+io::Duration delay_after(const providers::Failure& failure, std::int64_t attempt) {
+  if (failure.retry_after_seconds) return run::to_duration(*failure.retry_after_seconds, "Retry-After");
+  // From a quarter of a second up to 32 seconds.
+  return 250ms * (1 << std::min<std::int64_t>(attempt - 1, 7));
+}
+
+double in_seconds(io::Duration duration) {
+  return std::chrono::duration<double>{duration}.count();
+}
+
+Message result_message(const providers::ToolCall& call, const vm::Completion& completion) {
+  if (completion.failed) return tool_error(call, completion.value.as_error().message);
+  const Value& result = completion.value.is(Tag::Ok) ? completion.value.unboxed() : completion.value;
+  try {
+    if (result.is(Tag::Err)) return tool_error(call, display(result.unboxed()));
+    return tool_result(call, result.is(Tag::String) ? std::string{result.text()} : to_json(result, spaced_json));
+  } catch (const Raised& raised) {
+    return tool_error(call, "the tool ran, but its result cannot be shown: " + raised.error.as_error().message);
+  }
+}
+
+bool is_too_long(std::string_view text) {
+  return text.size() > artifact_threshold_characters && count_code_points(text) > artifact_threshold_characters;
+}
+
+}  // namespace
+
+AgentCall::AgentCall(run::Task& task, DefinitionPointer definition, History history, Printing printing)
+    : task_{task},
+      definition_{std::move(definition)},
+      printing_{printing},
+      progress_{.history = std::move(history), .system = definition_->system},
+      model_names_{model_names(task, *definition_)},
+      model_{&Model::find(task, *definition_, model_names_.front())} {
+  progress_.model = model_names_.front();
+}
+
+vm::Routine<Value> AgentCall::within_timeout(vm::Routine<Value> turns) {
+  return run::with_deadline(task_, definition_->limits.timeout, std::move(turns), [this] {
+    return make_error(kinds::agent_timeout, fmt::format("agent `{}` took longer than its timeout of {} seconds",
+                                                        definition_->name, in_seconds(definition_->limits.timeout)));
+  });
+}
+
+vm::Routine<Value> AgentCall::take_turn(Input input) {
+  const Definition& agent = *definition_;
+  std::vector<Value> contract_arguments;
+  if (!agent.precondition.is_null() || !agent.postcondition.is_null()) contract_arguments = {input.text, input.arguments};
+  if (!agent.precondition.is_null()) co_await task_.fiber().call(agent.precondition, contract_arguments);
+  if (!agent.experience_path.empty() && !has_loaded_experience_) co_await load_experience();
+
+  History& history = progress_.history;
+  new_input_ = history.add({.text = input.text + input.reflections, .images = std::move(input.images)}).text;
+  if (agent.max_history_turns) {
+    first_sent_ = history.start_of_last_turns(static_cast<std::size_t>(*agent.max_history_turns));
+  }
+  vm::Routine<Value> conversation = agent.caches && !agent.tools ? converse_through_cache() : converse();
+  Value answer = co_await conversation;
+
+  if (!agent.postcondition.is_null()) {
+    contract_arguments.push_back(answer);
+    co_await task_.fiber().call(agent.postcondition, std::move(contract_arguments));
+  }
+  co_return answer;
+}
+
+vm::Routine<> AgentCall::load_experience() {
+  const std::string& path = definition_->experience_path;
+  std::function<Value()> load = [&] {
+    return Value{repair_utf8(read_if_present(resolve_path(task_, path)).value_or(""))};
+  };
+  Value arguments = make_map({{"path", path}});
+  const Value experience = co_await load_effect(task_, experience_loading, std::move(arguments), std::move(load));
+  has_loaded_experience_ = true;
+  if (experience.text().empty()) co_return;
+  std::string text = progress_.system ? progress_.system->text + "\n\n" : "";
+  text.append("[Experience / Long-term Memory]:\n").append(experience.text());
+  progress_.system = providers::make_message(Role::System, std::move(text));
+}
+
+vm::Routine<Value> AgentCall::converse() {
+  while (true) {
+    Message received = co_await next_reply();
+    const Message& reply = progress_.history.add(std::move(received));
+    if (!reply.calls.empty()) {
+      co_await answer_calls(reply);
+    } else if (std::optional<Value> answer = read_or_correct(reply.text)) {
+      co_return std::move(*answer);
+    }
+  }
+}
+
+vm::Routine<Value> AgentCall::converse_through_cache() {
+  ModelRequest first = next_request();
+  if (const std::optional<std::string> cached = co_await find_cached(task_, first)) {
+    try {
+      Value answer = definition_->output.read(*cached);
+      progress_.events.push_back({Event::Kind::CacheHit});
+      progress_.output = progress_.history.add({.role = Role::Assistant, .text = *cached}).text;
+      if (first.prints_text) task_.print(*cached);
+      co_return answer;
+    } catch (const Raised&) {  // NOLINT(bugprone-empty-catch): an answer that no longer fits is a miss.
+    }
+  }
+  const std::size_t asked = progress_.history.size();
+  Value answer = co_await converse();
+  first.request.messages = progress_.history.messages().first(asked);
+  if (model_index_ == 0) co_await store_cached(task_, first, progress_.output);
+  co_return answer;
+}
+
+std::optional<Value> AgentCall::read_or_correct(const std::string& answer) {
+  std::string problem;
+  try {
+    Value value = definition_->output.read(answer);
+    progress_.output = answer;
+    return value;
+  } catch (const Raised& raised) {
+    problem = raised.error.as_error().message;
+  }
+  if (!spend_correction()) {
+    raise(kinds::validation, "agent `{}` gave no valid answer after {} correction(s): {}", definition_->name,
+          progress_.corrections, problem);
+  }
+  progress_.history.add({.text = fmt::format("That answer was not valid: {}. Answer again, with valid JSON only.", problem),
+                         .name = std::string{providers::correction_name}});
+  return std::nullopt;
+}
+
+bool AgentCall::spend_correction() {
+  if (progress_.corrections + 1 >= definition_->limits.attempts) return false;
+  progress_.events.push_back({Event::Kind::OutputRetry, ++progress_.corrections});
+  return true;
+}
+
+ModelRequest AgentCall::next_request() {
+  const Definition& agent = *definition_;
+  const bool offers_tools =
+      agent.tools && agent.tool_strategy != ToolStrategy::None && progress_.tool_calls < agent.limits.tool_calls;
+  return {.model = *model_,
+          .request = {.agent = agent.name,
+                      .system = progress_.system.get(),
+                      .tools = offers_tools ? &agent.tools->offer() : nullptr,
+                      .format = agent.output.format ? &*agent.output.format : nullptr,
+                      .history = {progress_.history.log(), progress_.history.size()},
+                      .first_sent = first_sent_,
+                      .must_call_tool = agent.tool_strategy == ToolStrategy::Required && progress_.tool_calls == 0,
+                      .stream = agent.streams,
+                      .max_tokens = agent.max_tokens,
+                      .temperature = agent.temperature},
+          .new_input = new_input_,
+          .timeout = agent.limits.timeout,
+          .prints_text = agent.streams && printing_ == Printing::IfStreamed};
+}
+
+vm::Routine<Message> AgentCall::next_reply() {
+  std::string problems;
+  while (true) {
+    providers::Answer answer = co_await ask_current_model();
+    auto* reply = std::get_if<providers::Reply>(&answer);
+    if (reply != nullptr && reply->flaw.empty()) co_return std::move(reply->message);
+    problems += fmt::format("{} model `{}`: {}", problems.empty() ? "" : "; nor from", progress_.model,
+                            reply != nullptr ? reply->flaw : std::get<providers::Failure>(answer).message);
+    if (model_index_ + 1 == model_names_.size()) break;
+    progress_.model = model_names_[++model_index_];
+    model_ = &Model::find(task_, *definition_, progress_.model);
+  }
+  raise(kinds::provider, "agent `{}` got no answer from{}", definition_->name, problems);
+}
+
+vm::Routine<providers::Answer> AgentCall::ask_current_model() {
+  const Limits& limits = definition_->limits;
+  for (std::int64_t attempt = 1;; ++attempt) {
+    providers::Answer answer = co_await ask_once(attempt);
+    auto* failure = std::get_if<providers::Failure>(&answer);
+    if (failure == nullptr || !failure->is_passing) co_return answer;
+    progress_.events.push_back({Event::Kind::ModelRetry});
+    if (attempt >= limits.attempts) {
+      if (attempt > 1) failure->message += fmt::format(" (tried {} times)", attempt);
+      co_return answer;
+    }
+    const io::Duration delay = delay_after(*failure, attempt);
+    if (waited_ + delay >= limits.timeout) {
+      failure->message += fmt::format(" (a retry in {} seconds would come after the timeout)", in_seconds(delay));
+      co_return answer;
+    }
+    waited_ += delay;
+    if (delay > io::Duration::zero()) co_await run::sleep(task_, delay);
+  }
+}
+
+vm::Routine<providers::Answer> AgentCall::ask_once(std::int64_t attempt) {
+  task_.check_stop();
+  if (progress_.model_calls >= definition_->limits.model_calls) {
+    raise(kinds::quota, "agent `{}` has made its {} model requests; `max_model_calls` allows more",
+          definition_->name, progress_.model_calls);
+  }
+  ++progress_.model_calls;
+  progress_.events.push_back({Event::Kind::ModelStarted, attempt});
+  const ModelRequest request = next_request();
+  new_input_.reset();
+  providers::Answer answer = co_await request_reply(task_, request);
+  if (const auto* reply = std::get_if<providers::Reply>(&answer)) {
+    progress_.events.push_back(
+        {.kind = Event::Kind::ModelCompleted, .number = std::ssize(reply->message.calls), .usage = reply->usage});
+  }
+  co_return answer;
+}
+
+vm::Routine<> AgentCall::answer_calls(const Message& reply) {
+  bool is_corrected = false;
+  for (const providers::ToolCall& call : reply.calls) {
+    task_.check_stop();
+    auto checked = check(call);
+    if (const auto* problem = std::get_if<std::string>(&checked)) {
+      is_corrected = is_corrected || spend_correction();
+      if (!is_corrected) raise(kinds::tool, "agent `{}` has no corrections left: {}", definition_->name, *problem);
+      progress_.history.add(tool_error(call, *problem));
+      continue;
+    }
+    Message result = co_await answer_call(call, std::get<ToolSet::Accepted>(std::move(checked)));
+    progress_.events.push_back({.kind = Event::Kind::ToolCompleted, .call = &call, .success = !result.is_error});
+    progress_.history.add(std::move(result));
+  }
+}
+
+std::variant<ToolSet::Accepted, std::string> AgentCall::check(const providers::ToolCall& call) const {
+  if (definition_->tools && definition_->tool_strategy != ToolStrategy::None) return definition_->tools->check(call);
+  return fmt::format("there is no tool {}; answer without tools", abbreviate(call.name));
+}
+
+vm::Routine<Message> AgentCall::answer_call(const providers::ToolCall& call, ToolSet::Accepted accepted) {
+  // Whether this call needs an approval or an artifact must not renumber the next request.
+  const run::Task::Level level{task_};
+  run::ToolCall checked{.id = call.id, .name = call.name, .arguments = std::move(accepted.arguments)};
+  const Permission permission = co_await seek_permission(task_, *accepted.tool, checked);
+  if (permission.was_asked) {
+    progress_.events.push_back(
+        {.kind = Event::Kind::ApprovalRequested, .call = &call, .success = permission.denial.empty()});
+  }
+  if (!permission.denial.empty()) co_return tool_error(call, permission.denial);
+  if (progress_.tool_calls >= definition_->limits.tool_calls) {
+    raise(kinds::quota, "agent `{}` has made its {} tool calls, so `{}` was not run; `max_tool_calls` allows more",
+          definition_->name, progress_.tool_calls, call.name);
+  }
+  ++progress_.tool_calls;
+  progress_.events.push_back({.kind = Event::Kind::ToolStarted, .call = &call});
+  const vm::Completion completion = co_await vm::capture(run_tool(task_, *accepted.tool, checked));
+  if (completion.stopped()) raise(completion.value);
+  Message result = result_message(call, completion);
+  if (is_too_long(result.text)) result.text = co_await save_artifact(task_, result.text);
+  co_return result;
+}
+
+}  // namespace nexa::agent

@@ -1,0 +1,114 @@
+#include "agent/declared_tool.h"
+
+#include <algorithm>
+
+#include "agent/builtin_tools.h"
+#include "agent/properties.h"
+#include "agent/typed_json.h"
+#include "run/waits.h"
+#include "value/display.h"
+#include "value/operators.h"
+
+namespace nexa::agent {
+namespace {
+
+Tool tool_of_function(const Value& function) {
+  Tool tool{.signature = vm::function_info(function)};
+  tool.body = [function](run::Task& task, const run::ToolCall& call) {
+    return task.fiber().call(function, {}, call.arguments);
+  };
+  std::vector<Property> properties;
+  for (const auto& [name, type, has_default] : tool.signature->parameters) {
+    tool.parameter_names.push_back(name);
+    properties.push_back({name, type, !has_default && !is_optional(type)});
+  }
+  // The program can still call a tool whose parameters no model could give.
+  try {
+    tool.definition.parameters = object_schema(properties);
+    tool.definition.parameters.own_map().set("additionalProperties", false);
+  } catch (const Raised& raised) {
+    tool.obstacle = raised.error.as_error().message;
+  }
+  return tool;
+}
+
+// `parameters` is a map of type names or schemas, or one whole schema.
+Value schema_of_block(const Properties& options) {
+  Value schema = options.get("parameters");
+  if (!schema.is(Tag::Map)) options.refuse("parameters", R"(a map such as {"city": "string"})");
+  if (member_text(schema, "type") != "object" || !member(schema, "properties").is(Tag::Map)) {
+    Value properties = make_map();
+    for (const auto& [name, type] : schema.as_map()) {
+      properties.own_map().set(display(name), type.is(Tag::Map) ? type : schema_of_type_name(display(type)));
+    }
+    schema = make_map(
+        {{"type", "object"}, {"properties", properties}, {"required", make_list(to_sequence(properties).items())}});
+  }
+  if (member(schema, "additionalProperties").is_null()) schema.own_map().set("additionalProperties", false);
+  return schema;
+}
+
+Tool implementation_of_block(run::Task& task, const std::string& name, const Value& function,
+                             const Properties& options) {
+  for (const std::string_view source : {"python", "mcp"}) {
+    if (options.get(source).is_null()) continue;
+    return {.obstacle = fmt::format("this version cannot run `{}` tools", source)};
+  }
+  if (!function.is_null()) return tool_of_function(function);
+  if (std::optional<Tool> builtin = builtin_tool_named(task, name)) return std::move(*builtin);
+  return {.obstacle = fmt::format("it has no implementation; write `fn {}`", name)};
+}
+
+Tool tool_of_block(run::Task& task, const std::string& name, const Value& function, const Properties& options) {
+  Tool tool = implementation_of_block(task, name, function, options);
+  if (!tool.body || options.get("parameters").is_null()) return tool;
+  tool.definition.parameters = schema_of_block(options);
+  const Value properties = member(tool.definition.parameters, "properties");
+  for (const auto& item : properties.as_map()) {
+    const std::string parameter = display(item.key);
+    if (std::ranges::count(tool.parameter_names, parameter) == 0) {
+      tool.obstacle = fmt::format("it lists the parameter `{}`, which its implementation does not have", parameter);
+    }
+  }
+  return tool;
+}
+
+Value read_approval(const Properties& options) {
+  const std::string risk = options.choice("risk_level", {"low", "medium", "high", "critical"});
+  if (risk == "high" || risk == "critical") return true;
+  const Value approval = options.get("requires_approval");
+  return vm::is_callable(approval) ? approval : Value{options.flag("requires_approval")};
+}
+
+run::ToolRecovery read_recovery(const Properties& options) {
+  run::ToolRecovery recovery{.reconcile = options.get("reconcile")};
+  if (!recovery.reconcile.is_null() && !vm::is_callable(recovery.reconcile)) {
+    options.refuse("reconcile", "a function");
+  }
+  const std::string effect = options.choice("effect", {"read", "idempotent", "write"});
+  if (effect == "read") recovery.effect_class = EffectClass::Read;
+  if (effect == "idempotent") recovery.effect_class = EffectClass::KeyedWrite;
+  if (const auto seconds = options.number("settle")) recovery.settle = run::to_duration(*seconds, "settle");
+  return recovery;
+}
+
+}  // namespace
+
+vm::Routine<ToolPointer> DeclaredTool::tool(run::Task& task) {
+  // Opened on every use, so that the first one numbers its effects like the rest.
+  const run::Task::Level level{task};
+  if (tool_) co_return tool_;
+  Value map = co_await task.fiber().call(options_);
+  const Properties options{fmt::format("tool `{}`", name_), std::move(map)};
+  Tool tool = form_ == Form::Block ? tool_of_block(task, name_, function_, options) : tool_of_function(function_);
+  tool.definition.name = name_;
+  if (std::string text = options.text("description"); !text.empty()) tool.definition.description = std::move(text);
+  tool.approval = read_approval(options);
+  tool.needs_sandbox = options.flag("sandbox");
+  tool.recovery = read_recovery(options);
+  // Another task may have been quicker, and be using its own.
+  if (!tool_) tool_ = std::make_shared<const Tool>(std::move(tool));
+  co_return tool_;
+}
+
+}  // namespace nexa::agent

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/history.h"
+#include "providers/provider.h"
+
+namespace nexa::agent {
+
+// Something that happened in a call. It is small, because few programs ever ask for the list.
+struct Event {
+  enum class Kind : std::uint8_t {
+    CacheHit,
+    ModelStarted,
+    ModelRetry,
+    ModelCompleted,
+    OutputRetry,
+    ApprovalRequested,
+    ToolStarted,
+    ToolCompleted,
+  };
+
+  Kind kind;
+  // The attempt; or for ModelCompleted, how many tools were called.
+  std::int64_t number = 0;
+  // For the last three. It points into the history.
+  const providers::ToolCall* call = nullptr;
+  // Whether the tool succeeded, or the approval was given.
+  bool success = false;
+  std::optional<providers::Usage> usage;
+};
+
+// How far an agent call has come.
+struct Progress {
+  History history;
+  // Null if there is none.
+  providers::MessagePointer system;
+  // The one that was asked last.
+  std::string model;
+  // The text of the last answer.
+  std::string output;
+  std::int64_t model_calls = 0;
+  std::int64_t tool_calls = 0;
+  std::int64_t corrections = 0;
+  std::vector<Event> events;
+};
+
+}  // namespace nexa::agent

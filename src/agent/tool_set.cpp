@@ -1,0 +1,73 @@
+#include "agent/tool_set.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "agent/artifacts.h"
+#include "agent/builtin_tools.h"
+#include "agent/declared_tool.h"
+#include "agent/output.h"
+#include "support/text.h"
+#include "value/display.h"
+#include "value/json.h"
+
+namespace nexa::agent {
+
+ToolSet::ToolSet(std::string_view agent, std::vector<ToolPointer> tools) : tools_{std::move(tools)} {
+  std::unordered_set<std::string_view> names;
+  for (const ToolPointer& tool : tools_) {
+    const auto refuse = [&](std::string_view reason) {
+      raise(kinds::tool, "agent `{}` cannot use tool `{}`: {}", agent, tool->name(), reason);
+    };
+    if (!names.insert(tool->name()).second) refuse("another of its tools has that name");
+    if (!tool->obstacle.empty()) refuse(tool->obstacle);
+    try {
+      schemas_.emplace_back(tool->definition.parameters);
+    } catch (const Raised& raised) {
+      refuse(raised.error.as_error().message);
+    }
+    offer_.definitions.push_back(tool->definition);
+  }
+}
+
+std::variant<ToolSet::Accepted, std::string> ToolSet::check(const providers::ToolCall& call) const {
+  const auto found = std::ranges::find(tools_, call.name, &Tool::name);
+  if (found == tools_.end()) {
+    std::vector<std::string_view> names;
+    for (const ToolPointer& tool : tools_) names.emplace_back(tool->name());
+    return fmt::format("there is no tool {}; the tools are {}", abbreviate(call.name), join(names, ", "));
+  }
+  std::string problem;
+  try {
+    const Value arguments = parse_json(call.arguments);
+    problem = summarise(schemas_[static_cast<std::size_t>(found - tools_.begin())].problems(arguments));
+    if (problem.empty()) return Accepted{found->get(), adapt_arguments(**found, arguments)};
+  } catch (const Raised& raised) {
+    problem = raised.error.as_error().message;
+  }
+  return fmt::format("invalid arguments for tool `{}`: {}", call.name, problem);
+}
+
+vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::string_view agent, const Value& uses) {
+  std::vector<ToolPointer> tools;
+  // Two namespaces may hold the same builtin.
+  std::unordered_set<const Declaration*> builtins;
+  for (const Value& use : uses.items()) {
+    if (auto* declared = handle_cast<DeclaredTool>(use)) {
+      ToolPointer tool = co_await declared->tool(task);
+      tools.push_back(std::move(tool));
+    } else if (const std::string_view path = member_text(use, "std"); !path.empty()) {
+      for (const Declaration* builtin : builtins_under(task, path)) {
+        if (builtins.insert(builtin).second) tools.push_back(std::make_shared<Tool>(tool_of_builtin(task, *builtin)));
+      }
+    } else {
+      raise(kinds::tool, "agent `{}` uses {}, which this version cannot run", agent,
+            member(use, "mcp").is_null() ? "a skills file" : "an MCP server");
+    }
+  }
+  if (tools.empty()) co_return nullptr;
+  tools.push_back(artifact_reader());
+  co_return std::make_shared<const ToolSet>(agent, std::move(tools));
+}
+
+}  // namespace nexa::agent
