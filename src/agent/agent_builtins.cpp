@@ -68,16 +68,27 @@ vm::Routine<Value> run_result(vm::Fiber& fiber, vm::Arguments arguments) {
   co_return make_box(completion.failed ? Tag::Err : Tag::Ok, completion.value);
 }
 
+// One observation serves for both, so a call that was resumed is timed from its replay.
+Value observe_times(Task& task, io::Duration start) {
+  return run::observe(task, "agent.times", make_map(), [&] {
+    using Seconds = std::chrono::duration<double>;
+    const Seconds elapsed = task.world().loop.wall_time() - start;
+    return make_map({{"created_at", Seconds{start}.count()}, {"elapsed", elapsed.count()}});
+  });
+}
+
 // `previous` is null, or the state whose conversation goes on.
 vm::Routine<Value> run_isolated(Task& task, Agent& agent, const RunState* previous, Value arguments) {
   const Task::Level level{task};
   Input input = co_await read_input(task.fiber(), std::move(arguments));
+  const io::Duration start = task.world().loop.wall_time();
   RunState::Facts facts;
   facts.run_id = io::sha256_hex(run::next_idempotency_key(task)).substr(0, 32);
   facts.definition = co_await agent.definition(task);
   History history;
   if (previous != nullptr) {
-    if (trim(input.text).empty() && input.images.empty()) raise(kinds::value, "`continue_run` needs some input");
+    if (trim(input.text).empty() && input.images.empty())
+      raise(kinds::value, "`continue_run` needs some input");
     const RunState::Facts& earlier = previous->facts();
     facts.parent_run_id = earlier.run_id;
     facts.session_id = earlier.session_id.empty() ? earlier.run_id : earlier.session_id;
@@ -90,6 +101,7 @@ vm::Routine<Value> run_isolated(Task& task, Agent& agent, const RunState* previo
   if (completion.stopped()) raise(completion.value);
   if (completion.failed) facts.error = completion.value;
   facts.progress = std::move(call.progress());
+  facts.times = observe_times(task, start);
   co_return make_handle<RunState>(std::move(facts));
 }
 
@@ -101,7 +113,8 @@ vm::Routine<Value> continue_run(vm::Fiber& fiber, vm::Arguments arguments) {
   Agent& agent = receiver(arguments);
   const auto* previous = handle_cast<RunState>(arguments[1]);
   if (previous == nullptr) {
-    raise(kinds::type, "`continue_run` needs the RunState that `execute` gave, but got {}", type_name(arguments[1]));
+    raise(kinds::type, "`continue_run` needs the RunState that `execute` gave, but got {}",
+          type_name(arguments[1]));
   }
   if (const std::string& owner = previous->facts().definition->name; owner != agent.source().name) {
     raise(kinds::value, "agent `{}` cannot continue a run of agent `{}`", agent.source().name, owner);
@@ -129,25 +142,28 @@ constexpr std::array functions{
     vm::Builtin{{vm::intrinsics::declare_tool, "name, body, properties, file"},
                 declare_tool<DeclaredTool::Form::Block>},
     vm::Builtin{{vm::intrinsics::call_tool, "tool, arguments, named"}, call_tool},
-    vm::Builtin{{vm::intrinsics::agent, "name, properties, tools, protocol, requires, ensures"}, declare_agent},
+    vm::Builtin{{vm::intrinsics::agent, "name, properties, tools, protocol, requires, ensures"},
+                declare_agent},
     vm::Builtin{{vm::intrinsics::pipe, "input, agent, predecessor"}, pipe},
     vm::Builtin{{vm::intrinsics::save_sessions, ""}, save_sessions},
     vm::Builtin{{vm::intrinsics::restore_sessions, "saved"}, restore_sessions},
 };
 
 constexpr std::array methods{
-    vm::Builtin{{"agent.run", "self, *arguments", "Takes a turn in the agent's session, and gives the answer.",
-                 EffectClass::Read},
+    vm::Builtin{{"agent.run", "self, *arguments",
+                 "Takes a turn in the agent's session, and gives the answer.", EffectClass::Read},
                 run_agent},
     vm::Builtin{{"agent.run_result", "self, *arguments", "As `run`, but gives `Ok(answer)` or `Err(error)`.",
                  EffectClass::Read},
                 run_result},
-    vm::Builtin{{"agent.execute", "self, *arguments",
-                 "Takes a turn outside the session, and gives a RunState even if it fails.", EffectClass::Read},
-                execute},
-    vm::Builtin{{"agent.continue_run", "self, state, *arguments",
-                 "Takes a further turn in that RunState's conversation, and gives a new one.", EffectClass::Read},
-                continue_run},
+    vm::Builtin{
+        {"agent.execute", "self, *arguments",
+         "Takes a turn outside the session, and gives a RunState even if it fails.", EffectClass::Read},
+        execute},
+    vm::Builtin{
+        {"agent.continue_run", "self, state, *arguments",
+         "Takes a further turn in that RunState's conversation, and gives a new one.", EffectClass::Read},
+        continue_run},
     vm::Builtin{{"agent.last_context", "self", "The session after the last `run`, or null."}, last_context},
     vm::Builtin{{"agent.clone", "self, name: str, **properties",
                  "A copy with an empty session and those properties replaced."},

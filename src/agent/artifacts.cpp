@@ -50,7 +50,8 @@ Value read_part(const run::Task& task, const Value& arguments) {
   std::optional<std::string> text = read_if_present(path);
   if (!text) raise(kinds::file_not_found, "there is no artifact {}", id);
   const std::int64_t offset = count_in(arguments, "offset", 0);
-  const std::int64_t limit = std::min(count_in(arguments, "limit", default_read_characters), max_read_characters);
+  const std::int64_t limit =
+      std::min(count_in(arguments, "limit", default_read_characters), max_read_characters);
   return get_slice(repair_utf8(std::move(*text)), offset, offset + limit, {});
 }
 

@@ -14,7 +14,9 @@ constexpr std::string_view model_call_key = "model_call";
 
 class ModelCallMark {
  public:
-  explicit ModelCallMark(run::Task& task) : task_{task} { task_.inherited().own_map().set(model_call_key, true); }
+  explicit ModelCallMark(run::Task& task) : task_{task} {
+    task_.inherited().own_map().set(model_call_key, true);
+  }
   ModelCallMark(const ModelCallMark&) = delete;
   ModelCallMark& operator=(const ModelCallMark&) = delete;
   ~ModelCallMark() { task_.inherited().own_map().erase(model_call_key); }
@@ -61,7 +63,8 @@ std::vector<const Declaration*> builtins_under(run::Task& task, std::string_view
 }
 
 Tool tool_of_builtin(run::Task& task, const Declaration& declaration) {
-  Tool tool{.definition = {.name = std::string{tool_name(declaration)}, .description = std::string{declaration.help}}};
+  Tool tool{.definition = {.name = std::string{tool_name(declaration)},
+                           .description = std::string{declaration.help}}};
   Value properties = make_map();
   std::vector<Value> required;
   for (const Parameter& parameter : parse_parameters(declaration.parameters)) {

@@ -35,14 +35,17 @@ Message result_message(const providers::ToolCall& call, const vm::Completion& co
   const Value& result = completion.value.is(Tag::Ok) ? completion.value.unboxed() : completion.value;
   try {
     if (result.is(Tag::Err)) return tool_error(call, display(result.unboxed()));
-    return tool_result(call, result.is(Tag::String) ? std::string{result.text()} : to_json(result, spaced_json));
+    return tool_result(call,
+                       result.is(Tag::String) ? std::string{result.text()} : to_json(result, spaced_json));
   } catch (const Raised& raised) {
-    return tool_error(call, "the tool ran, but its result cannot be shown: " + raised.error.as_error().message);
+    return tool_error(call,
+                      "the tool ran, but its result cannot be shown: " + raised.error.as_error().message);
   }
 }
 
 bool is_too_long(std::string_view text) {
-  return text.size() > artifact_threshold_characters && count_code_points(text) > artifact_threshold_characters;
+  return text.size() > artifact_threshold_characters &&
+         count_code_points(text) > artifact_threshold_characters;
 }
 
 }  // namespace
@@ -59,15 +62,17 @@ AgentCall::AgentCall(run::Task& task, DefinitionPointer definition, History hist
 
 vm::Routine<Value> AgentCall::within_timeout(vm::Routine<Value> turns) {
   return run::with_deadline(task_, definition_->limits.timeout, std::move(turns), [this] {
-    return make_error(kinds::agent_timeout, fmt::format("agent `{}` took longer than its timeout of {} seconds",
-                                                        definition_->name, in_seconds(definition_->limits.timeout)));
+    return make_error(kinds::agent_timeout,
+                      fmt::format("agent `{}` took longer than its timeout of {} seconds", definition_->name,
+                                  in_seconds(definition_->limits.timeout)));
   });
 }
 
 vm::Routine<Value> AgentCall::take_turn(Input input) {
   const Definition& agent = *definition_;
   std::vector<Value> contract_arguments;
-  if (!agent.precondition.is_null() || !agent.postcondition.is_null()) contract_arguments = {input.text, input.arguments};
+  if (!agent.precondition.is_null() || !agent.postcondition.is_null())
+    contract_arguments = {input.text, input.arguments};
   if (!agent.precondition.is_null()) co_await task_.fiber().call(agent.precondition, contract_arguments);
   if (!agent.experience_path.empty() && !has_loaded_experience_) co_await load_experience();
 
@@ -92,7 +97,8 @@ vm::Routine<> AgentCall::load_experience() {
     return Value{repair_utf8(read_if_present(resolve_path(task_, path)).value_or(""))};
   };
   Value arguments = make_map({{"path", path}});
-  const Value experience = co_await load_effect(task_, experience_loading, std::move(arguments), std::move(load));
+  const Value experience =
+      co_await load_effect(task_, experience_loading, std::move(arguments), std::move(load));
   has_loaded_experience_ = true;
   if (experience.text().empty()) co_return;
   std::string text = progress_.system ? progress_.system->text + "\n\n" : "";
@@ -144,8 +150,9 @@ std::optional<Value> AgentCall::read_or_correct(const std::string& answer) {
     raise(kinds::validation, "agent `{}` gave no valid answer after {} correction(s): {}", definition_->name,
           progress_.corrections, problem);
   }
-  progress_.history.add({.text = fmt::format("That answer was not valid: {}. Answer again, with valid JSON only.", problem),
-                         .name = std::string{providers::correction_name}});
+  progress_.history.add(
+      {.text = fmt::format("That answer was not valid: {}. Answer again, with valid JSON only.", problem),
+       .name = std::string{providers::correction_name}});
   return std::nullopt;
 }
 
@@ -157,16 +164,17 @@ bool AgentCall::spend_correction() {
 
 ModelRequest AgentCall::next_request() {
   const Definition& agent = *definition_;
-  const bool offers_tools =
-      agent.tools && agent.tool_strategy != ToolStrategy::None && progress_.tool_calls < agent.limits.tool_calls;
+  const bool offers_tools = agent.tools && agent.tool_strategy != ToolStrategy::None &&
+                            progress_.tool_calls < agent.limits.tool_calls;
   return {.model = *model_,
           .request = {.agent = agent.name,
                       .system = progress_.system.get(),
                       .tools = offers_tools ? &agent.tools->offer() : nullptr,
                       .format = agent.output.format ? &*agent.output.format : nullptr,
-                      .history = {progress_.history.log(), progress_.history.size()},
+                      .messages = progress_.history.messages(),
                       .first_sent = first_sent_,
-                      .must_call_tool = agent.tool_strategy == ToolStrategy::Required && progress_.tool_calls == 0,
+                      .must_call_tool =
+                          agent.tool_strategy == ToolStrategy::Required && progress_.tool_calls == 0,
                       .stream = agent.streams,
                       .max_tokens = agent.max_tokens,
                       .temperature = agent.temperature},
@@ -203,7 +211,8 @@ vm::Routine<providers::Answer> AgentCall::ask_current_model() {
     }
     const io::Duration delay = delay_after(*failure, attempt);
     if (waited_ + delay >= limits.timeout) {
-      failure->message += fmt::format(" (a retry in {} seconds would come after the timeout)", in_seconds(delay));
+      failure->message +=
+          fmt::format(" (a retry in {} seconds would come after the timeout)", in_seconds(delay));
       co_return answer;
     }
     waited_ += delay;
@@ -223,8 +232,9 @@ vm::Routine<providers::Answer> AgentCall::ask_once(std::int64_t attempt) {
   new_input_.reset();
   providers::Answer answer = co_await request_reply(task_, request);
   if (const auto* reply = std::get_if<providers::Reply>(&answer)) {
-    progress_.events.push_back(
-        {.kind = Event::Kind::ModelCompleted, .number = std::ssize(reply->message.calls), .usage = reply->usage});
+    progress_.events.push_back({.kind = Event::Kind::ModelCompleted,
+                                .number = std::ssize(reply->message.calls),
+                                .usage = reply->usage});
   }
   co_return answer;
 }
@@ -236,18 +246,21 @@ vm::Routine<> AgentCall::answer_calls(const Message& reply) {
     auto checked = check(call);
     if (const auto* problem = std::get_if<std::string>(&checked)) {
       is_corrected = is_corrected || spend_correction();
-      if (!is_corrected) raise(kinds::tool, "agent `{}` has no corrections left: {}", definition_->name, *problem);
+      if (!is_corrected)
+        raise(kinds::tool, "agent `{}` has no corrections left: {}", definition_->name, *problem);
       progress_.history.add(tool_error(call, *problem));
       continue;
     }
     Message result = co_await answer_call(call, std::get<ToolSet::Accepted>(std::move(checked)));
-    progress_.events.push_back({.kind = Event::Kind::ToolCompleted, .call = &call, .success = !result.is_error});
+    progress_.events.push_back(
+        {.kind = Event::Kind::ToolCompleted, .call = &call, .success = !result.is_error});
     progress_.history.add(std::move(result));
   }
 }
 
 std::variant<ToolSet::Accepted, std::string> AgentCall::check(const providers::ToolCall& call) const {
-  if (definition_->tools && definition_->tool_strategy != ToolStrategy::None) return definition_->tools->check(call);
+  if (definition_->tools && definition_->tool_strategy != ToolStrategy::None)
+    return definition_->tools->check(call);
   return fmt::format("there is no tool {}; answer without tools", abbreviate(call.name));
 }
 
@@ -262,14 +275,16 @@ vm::Routine<Message> AgentCall::answer_call(const providers::ToolCall& call, Too
   }
   if (!permission.denial.empty()) co_return tool_error(call, permission.denial);
   if (progress_.tool_calls >= definition_->limits.tool_calls) {
-    raise(kinds::quota, "agent `{}` has made its {} tool calls, so `{}` was not run; `max_tool_calls` allows more",
+    raise(kinds::quota,
+          "agent `{}` has made its {} tool calls, so `{}` was not run; `max_tool_calls` allows more",
           definition_->name, progress_.tool_calls, call.name);
   }
   ++progress_.tool_calls;
   progress_.events.push_back({.kind = Event::Kind::ToolStarted, .call = &call});
-  const vm::Completion completion = co_await vm::capture(run_tool(task_, *accepted.tool, checked));
-  if (completion.stopped()) raise(completion.value);
-  Message result = result_message(call, completion);
+  const ToolOutcome outcome = co_await run_tool(task_, *accepted.tool, checked);
+  progress_.has_written = progress_.has_written || outcome.has_written;
+  if (outcome.completion.stopped()) raise(outcome.completion.value);
+  Message result = result_message(call, outcome.completion);
   if (is_too_long(result.text)) result.text = co_await save_artifact(task_, result.text);
   co_return result;
 }

@@ -17,7 +17,8 @@ class AgentCall {
  public:
   enum class Printing : std::uint8_t { Silent, IfStreamed };
 
-  AgentCall(run::Task& task, DefinitionPointer definition, History history, Printing printing = Printing::Silent);
+  AgentCall(run::Task& task, DefinitionPointer definition, History history,
+            Printing printing = Printing::Silent);
 
   // Gives the validated answer.
   vm::Routine<Value> take_turn(Input input);

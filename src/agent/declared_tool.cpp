@@ -41,8 +41,9 @@ Value schema_of_block(const Properties& options) {
     for (const auto& [name, type] : schema.as_map()) {
       properties.own_map().set(display(name), type.is(Tag::Map) ? type : schema_of_type_name(display(type)));
     }
-    schema = make_map(
-        {{"type", "object"}, {"properties", properties}, {"required", make_list(to_sequence(properties).items())}});
+    schema = make_map({{"type", "object"},
+                       {"properties", properties},
+                       {"required", make_list(to_sequence(properties).items())}});
   }
   if (member(schema, "additionalProperties").is_null()) schema.own_map().set("additionalProperties", false);
   return schema;
@@ -59,7 +60,8 @@ Tool implementation_of_block(run::Task& task, const std::string& name, const Val
   return {.obstacle = fmt::format("it has no implementation; write `fn {}`", name)};
 }
 
-Tool tool_of_block(run::Task& task, const std::string& name, const Value& function, const Properties& options) {
+Tool tool_of_block(run::Task& task, const std::string& name, const Value& function,
+                   const Properties& options) {
   Tool tool = implementation_of_block(task, name, function, options);
   if (!tool.body || options.get("parameters").is_null()) return tool;
   tool.definition.parameters = schema_of_block(options);
@@ -67,7 +69,8 @@ Tool tool_of_block(run::Task& task, const std::string& name, const Value& functi
   for (const auto& item : properties.as_map()) {
     const std::string parameter = display(item.key);
     if (std::ranges::count(tool.parameter_names, parameter) == 0) {
-      tool.obstacle = fmt::format("it lists the parameter `{}`, which its implementation does not have", parameter);
+      tool.obstacle =
+          fmt::format("it lists the parameter `{}`, which its implementation does not have", parameter);
     }
   }
   return tool;
@@ -100,9 +103,11 @@ vm::Routine<ToolPointer> DeclaredTool::tool(run::Task& task) {
   if (tool_) co_return tool_;
   Value map = co_await task.fiber().call(options_);
   const Properties options{fmt::format("tool `{}`", name_), std::move(map)};
-  Tool tool = form_ == Form::Block ? tool_of_block(task, name_, function_, options) : tool_of_function(function_);
+  Tool tool =
+      form_ == Form::Block ? tool_of_block(task, name_, function_, options) : tool_of_function(function_);
   tool.definition.name = name_;
-  if (std::string text = options.text("description"); !text.empty()) tool.definition.description = std::move(text);
+  if (std::string text = options.text("description"); !text.empty())
+    tool.definition.description = std::move(text);
   tool.approval = read_approval(options);
   tool.needs_sandbox = options.flag("sandbox");
   tool.recovery = read_recovery(options);

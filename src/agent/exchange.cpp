@@ -32,7 +32,8 @@ class Exchange final : public io::Activity {
     http_request.timeout = timeout_;
     http_request.max_body_bytes = max_response_bytes;
     if (request_.stream) http_request.on_body = std::bind_front(&Exchange::receive, this);
-    transfer_ = world_.http.send(std::move(http_request), [this](const io::HttpResult& result) { end(result); });
+    transfer_ =
+        world_.http.send(std::move(http_request), [this](const io::HttpResult& result) { end(result); });
   }
 
   bool receive(const io::HttpResponse& head, std::string_view bytes) {
@@ -106,8 +107,8 @@ class Exchange final : public io::Activity {
 }  // namespace
 
 io::Pending start_exchange(const run::World& world, providers::Provider& provider,
-                           const providers::Request& request, io::Duration timeout, providers::TextSink on_text,
-                           std::function<void(providers::Answer)> done) {
+                           const providers::Request& request, io::Duration timeout,
+                           providers::TextSink on_text, std::function<void(providers::Answer)> done) {
   return std::make_unique<Exchange>(world, provider, request, timeout, std::move(on_text), std::move(done));
 }
 

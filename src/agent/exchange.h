@@ -11,6 +11,7 @@ namespace nexa::agent {
 // request views, must outlive the activity.
 [[nodiscard]] io::Pending start_exchange(const run::World& world, providers::Provider& provider,
                                          const providers::Request& request, io::Duration timeout,
-                                         providers::TextSink on_text, std::function<void(providers::Answer)> done);
+                                         providers::TextSink on_text,
+                                         std::function<void(providers::Answer)> done);
 
 }  // namespace nexa::agent

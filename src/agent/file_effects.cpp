@@ -53,7 +53,8 @@ vm::Routine<Value> load_effect(run::Task& task, const Declaration& declaration, 
     settle(run::Succeeded{load()});
     return io::Pending{};
   };
-  return run::perform(task, {.declaration = &declaration, .arguments = std::move(arguments), .start = std::move(start)});
+  return run::perform(
+      task, {.declaration = &declaration, .arguments = std::move(arguments), .start = std::move(start)});
 }
 
 vm::Routine<Value> save_effect(run::Task& task, const Declaration& declaration, Value arguments,
@@ -61,7 +62,8 @@ vm::Routine<Value> save_effect(run::Task& task, const Declaration& declaration, 
   auto start = [&task, describe = std::move(describe)](const run::Attempt&, run::Settle settle) {
     return start_saving(task.world().loop, describe(), std::move(settle));
   };
-  return run::perform(task, {.declaration = &declaration, .arguments = std::move(arguments), .start = std::move(start)});
+  return run::perform(
+      task, {.declaration = &declaration, .arguments = std::move(arguments), .start = std::move(start)});
 }
 
 }  // namespace nexa::agent

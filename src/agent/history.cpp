@@ -37,7 +37,8 @@ void History::own_end_of_log() {
 std::vector<const providers::ToolCall*> History::open_calls() const {
   std::unordered_set<std::string_view> answered;
   std::size_t end = size_;
-  for (; end > 0 && messages()[end - 1]->role == Role::Tool; --end) answered.insert(messages()[end - 1]->call_id);
+  for (; end > 0 && messages()[end - 1]->role == Role::Tool; --end)
+    answered.insert(messages()[end - 1]->call_id);
   std::vector<const providers::ToolCall*> open;
   if (end == 0) return open;
   for (const providers::ToolCall& call : messages()[end - 1]->calls) {
@@ -48,7 +49,8 @@ std::vector<const providers::ToolCall*> History::open_calls() const {
 
 void History::close_open_calls() {
   for (const providers::ToolCall* call : open_calls()) {
-    const Value content = make_map({{"cancelled", true}, {"error", "the turn ended before this call finished"}});
+    const Value content =
+        make_map({{"cancelled", true}, {"error", "the turn ended before this call finished"}});
     Message result = tool_result(*call, to_json(content, spaced_json));
     result.is_error = true;
     add(std::move(result));

@@ -15,13 +15,15 @@ namespace nexa::agent {
 // take constant time: copies share a log, of which each sees its own length.
 class History {
  public:
-  // Lasts until this history or a copy of it grows.
+  // Lasts until this history, or a copy of the same length, grows.
   std::span<const providers::MessagePointer> messages() const { return {log_->messages.data(), size_}; }
   std::size_t size() const { return size_; }
 
   // Gives a new id to each call whose own is empty or has been used. The result lasts as long as the history.
   const providers::Message& add(providers::Message message);
-  // Gives an error result to each call of the last reply that has none. Providers refuse a history otherwise.
+  // The calls of the last reply that have no result.
+  std::vector<const providers::ToolCall*> open_calls() const;
+  // Gives each of those an error result. Providers refuse a history otherwise.
   void close_open_calls();
 
   // Where the last `turns` turns begin.
@@ -40,7 +42,6 @@ class History {
   };
 
   void own_end_of_log();
-  std::vector<const providers::ToolCall*> open_calls() const;
 
   std::shared_ptr<Log> log_ = std::make_shared<Log>();
   std::size_t size_ = 0;

@@ -36,8 +36,8 @@ std::string to_base64(std::string_view bytes) {
   return text.append((3 - bytes.size() % 3) % 3, '=');
 }
 
-constexpr Declaration image_declaration{"img", "path: str", "Reads an image file, as an argument for an agent.",
-                                        EffectClass::Read};
+constexpr Declaration image_declaration{
+    "img", "path: str", "Reads an image file, as an argument for an agent.", EffectClass::Read};
 
 vm::Routine<Value> load_image(vm::Fiber& fiber, vm::Arguments arguments) {
   run::Task& task = run::Task::of(fiber);

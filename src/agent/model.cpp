@@ -61,7 +61,8 @@ std::vector<std::string> model_names(run::Task& task, const Definition& definiti
   const run::Task::Level level{task};
   Value& tiers = task.attachments().get<KnownModels>().tiers;
   if (tiers.is_null()) {
-    tiers = run::observe(task, "model.tiers", make_map(), [&] { return read_tiers(task.world().configuration); });
+    tiers =
+        run::observe(task, "model.tiers", make_map(), [&] { return read_tiers(task.world().configuration); });
   }
   std::vector<std::string> names = definition.models;
   for (std::string& name : names) {
@@ -84,10 +85,12 @@ Model& Model::find(run::Task& task, const Definition& definition, std::string_vi
   if (chosen.empty()) chosen = config::model_of_tier(configuration, "strong");
   const std::string_view api = api_of(definition, chosen);
   auto& models = task.attachments().get<KnownModels>().models;
-  return models.try_emplace({std::string{api}, chosen}, configuration, chosen, api, definition.file).first->second;
+  return models.try_emplace({std::string{api}, chosen}, configuration, chosen, api, definition.file)
+      .first->second;
 }
 
-Model::Model(const config::Configuration& configuration, std::string name, std::string_view api, std::string file)
+Model::Model(const config::Configuration& configuration, std::string name, std::string_view api,
+             std::string file)
     : name_{std::move(name)}, api_{api}, file_{std::move(file)} {
   if (name_.starts_with(script_prefix)) price_ = run::Price{};
   try {
@@ -131,9 +134,10 @@ std::string Model::cache_key(run::Task& task, providers::Request request) {
 void Model::open(run::Task& task) {
   if (script_ || provider_) return;
   if (name_.empty()) {
-    raise(kinds::value,
-          "no model is configured: set NEXA_MODEL, as in NEXA_MODEL=openai/NAME or NEXA_MODEL=ollama/NAME, or "
-          "give the agent a `model`");
+    raise(
+        kinds::value,
+        "no model is configured: set NEXA_MODEL, as in NEXA_MODEL=openai/NAME or NEXA_MODEL=ollama/NAME, or "
+        "give the agent a `model`");
   }
   if (!price_problem_.empty()) raise(kinds::value, "{}", price_problem_);
   if (name_.starts_with(script_prefix)) {
@@ -178,7 +182,8 @@ void Model::open_provider(run::Task& task) {
 void Model::explain(providers::Failure& failure, const run::Secrets& secrets) const {
   std::string advice;
   if (failure.status == 401 || failure.status == 403) {
-    advice = fmt::format(" ({} {})", endpoint_.has_key ? "check" : "no key was sent; set", endpoint_.key.describe());
+    advice = fmt::format(" ({} {})", endpoint_.has_key ? "check" : "no key was sent; set",
+                         endpoint_.key.describe());
   }
   // Servers quote the key that they refuse.
   failure.message = fmt::format("{}: {}{}", providers::host_of(endpoint_.base_url),

@@ -81,8 +81,9 @@ vm::Routine<providers::Answer> request_reply(run::Task& task, const ModelRequest
     }
     // The call's own deadline must come first.
     const io::Duration timeout = std::min<io::Duration>(request.timeout + 1s, longest_request);
-    return request.model.ask(task, request.request, timeout, std::move(print),
-                             [settle = std::move(settle)](const providers::Answer& answer) { settle(outcome_of(answer)); });
+    return request.model.ask(
+        task, request.request, timeout, std::move(print),
+        [settle = std::move(settle)](const providers::Answer& answer) { settle(outcome_of(answer)); });
   };
   const vm::Completion result = co_await vm::capture(run::perform(task, std::move(effect)));
   if (!result.failed) {

@@ -10,7 +10,8 @@ namespace nexa::agent {
 struct ModelRequest {
   Model& model;
   providers::Request request;
-  // The user's text, if no earlier request has carried it. With the agent's name, it is all that replay compares.
+  // The user's text, if no earlier request has carried it. With the agent's name, it is all that replay
+  // compares.
   std::optional<std::string_view> new_input;
   // Of the whole call.
   io::Duration timeout{};

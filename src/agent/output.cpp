@@ -32,15 +32,17 @@ providers::OutputFormat format_of(std::string_view agent, Value schema) {
 Value schema_of_shape(const Value& shape, int depth) {
   constexpr std::array<std::string_view, 4> leaves{"string", "number", "integer", "boolean"};
   if (depth > max_shape_depth) raise(kinds::value, "`output_schema` is nested too deeply");
-  if (shape.is(Tag::String) && std::ranges::count(leaves, shape.text()) > 0) return make_map({{"type", shape}});
+  if (shape.is(Tag::String) && std::ranges::count(leaves, shape.text()) > 0)
+    return make_map({{"type", shape}});
   if (shape.is(Tag::List) && shape.items().size() == 1) {
     return make_map({{"type", "array"}, {"items", schema_of_shape(shape.items().front(), depth + 1)}});
   }
   if (!shape.is(Tag::Map) || shape.as_map().empty()) {
-    raise(kinds::value,
-          R"(`output_schema` takes "string", "number", "integer", "boolean", a list of one such type, or a map )"
-          "of at least one field, but got {}",
-          abbreviate(shape));
+    raise(
+        kinds::value,
+        R"(`output_schema` takes "string", "number", "integer", "boolean", a list of one such type, or a map )"
+        "of at least one field, but got {}",
+        abbreviate(shape));
   }
   Value properties = make_map();
   for (const auto& [name, field] : shape.as_map()) {
@@ -81,11 +83,12 @@ OutputRule protocol_output(std::string_view agent, const vm::Type& protocol) {
     properties.push_back({name, type, !is_optional(type)});
     fields.push_back(fmt::format("{} ({})", to_json(name), vm::describe(*type)));
   }
-  return {.format = format_of(agent, object_schema(properties)),
-          .instruction = fmt::format("Answer with one bare JSON object and nothing else, with these fields: {}.",
-                                     join(fields, ", ")),
-          .protocol = protocol.name,
-          .read = [&protocol](std::string_view reply) { return conform(parse_reply(reply), protocol); }};
+  return {
+      .format = format_of(agent, object_schema(properties)),
+      .instruction = fmt::format("Answer with one bare JSON object and nothing else, with these fields: {}.",
+                                 join(fields, ", ")),
+      .protocol = protocol.name,
+      .read = [&protocol](std::string_view reply) { return conform(parse_reply(reply), protocol); }};
 }
 
 OutputRule shaped_output(std::string_view agent, const Value& shape) {
@@ -127,7 +130,8 @@ std::string_view unwrap_reply(std::string_view reply) {
   reply.remove_prefix(fence.size());
   if (reply.ends_with(fence)) reply.remove_suffix(fence.size());
   // The fence may name a language, but a word that stands alone is the answer.
-  const auto* after_word = std::ranges::find_if(reply, [](unsigned char byte) { return std::isalpha(byte) == 0; });
+  const auto* after_word =
+      std::ranges::find_if(reply, [](unsigned char byte) { return std::isalpha(byte) == 0; });
   const std::string_view rest = trim({after_word, reply.end()});
   return rest.empty() ? trim(reply) : rest;
 }

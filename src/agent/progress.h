@@ -45,6 +45,8 @@ struct Progress {
   std::int64_t model_calls = 0;
   std::int64_t tool_calls = 0;
   std::int64_t corrections = 0;
+  // Whether any of its tools has begun a write.
+  bool has_written = false;
   std::vector<Event> events;
 };
 

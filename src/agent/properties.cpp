@@ -26,7 +26,8 @@ std::optional<std::int64_t> Properties::count(std::string_view name, std::int64_
   constexpr std::int64_t most = std::int64_t{1} << 53;
   const Value value = parsed(name);
   if (value.is_null()) return std::nullopt;
-  if (!value.is(Tag::Int) || value.as_int() < least) refuse(name, fmt::format("a whole number from {} up", least));
+  if (!value.is(Tag::Int) || value.as_int() < least)
+    refuse(name, fmt::format("a whole number from {} up", least));
   return std::min(value.as_int(), most);
 }
 
@@ -41,7 +42,8 @@ std::optional<double> Properties::number(std::string_view name) const {
 
 std::string Properties::choice(std::string_view name, std::initializer_list<std::string_view> choices) const {
   std::string chosen = to_lower(text(name));
-  if (!chosen.empty() && std::ranges::count(choices, chosen) == 0) refuse(name, "one of " + join(choices, ", "));
+  if (!chosen.empty() && std::ranges::count(choices, chosen) == 0)
+    refuse(name, "one of " + join(choices, ", "));
   return chosen;
 }
 

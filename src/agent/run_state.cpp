@@ -48,7 +48,14 @@ Value tokens_of(const Facts& facts) {
 }
 
 Value has_usage(const Facts& facts) {
-  return std::ranges::any_of(facts.progress.events, [](const Event& event) { return event.usage.has_value(); });
+  return std::ranges::any_of(facts.progress.events,
+                             [](const Event& event) { return event.usage.has_value(); });
+}
+
+Value pending_calls_of(const Facts& facts) {
+  std::vector<Value> calls;
+  for (const providers::ToolCall* call : facts.progress.history.open_calls()) calls.push_back(to_data(*call));
+  return make_list(std::move(calls));
 }
 
 Value tool_journal_of(const Facts& facts) {
@@ -87,7 +94,9 @@ Value events_of(const Facts& facts) {
   for (const auto& [kind, number, call, success, usage] : events) {
     switch (kind) {
       case Event::Kind::CacheHit: add("cache_hit"); break;
-      case Event::Kind::ModelStarted: add("model_started", {{"attempt", number}, {"model_call", ++model_calls}}); break;
+      case Event::Kind::ModelStarted:
+        add("model_started", {{"attempt", number}, {"model_call", ++model_calls}});
+        break;
       case Event::Kind::ModelRetry: add("model_retry", {{"error_type", kinds::provider.name}}); break;
       case Event::Kind::ModelCompleted:
         add("model_completed", {{"tool_call_count", number},
@@ -95,9 +104,15 @@ Value events_of(const Facts& facts) {
                                 {"output_tokens", usage ? usage->output_tokens : 0},
                                 {"usage_reported", usage.has_value()}});
         break;
-      case Event::Kind::OutputRetry: add("output_retry", {{"attempt", number}, {"error_type", kinds::validation.name}}); break;
-      case Event::Kind::ApprovalRequested: add("approval_requested", {{"call_id", call->id}, {"tool", call->name}}); break;
-      case Event::Kind::ToolStarted: add("tool_started", {{"call_id", call->id}, {"tool", call->name}}); break;
+      case Event::Kind::OutputRetry:
+        add("output_retry", {{"attempt", number}, {"error_type", kinds::validation.name}});
+        break;
+      case Event::Kind::ApprovalRequested:
+        add("approval_requested", {{"call_id", call->id}, {"tool", call->name}});
+        break;
+      case Event::Kind::ToolStarted:
+        add("tool_started", {{"call_id", call->id}, {"tool", call->name}});
+        break;
       case Event::Kind::ToolCompleted:
         add("tool_completed", {{"call_id", call->id}, {"tool", call->name}, {"success", success}});
         add("tool_result_attached", {{"call_id", call->id}});
@@ -124,9 +139,11 @@ constexpr std::array fields{
     Field{"metadata", metadata_of},
     Field{"agent_name", [](const Facts& facts) -> Value { return facts.definition->name; }},
     Field{"model", [](const Facts& facts) -> Value { return config::ModelName{facts.progress.model}.id; }},
-    Field{"provider", [](const Facts& facts) -> Value { return api_of(*facts.definition, facts.progress.model); }},
+    Field{"provider",
+          [](const Facts& facts) -> Value { return api_of(*facts.definition, facts.progress.model); }},
     Field{"status", [](const Facts& facts) -> Value { return status_of(facts); }},
-    Field{"messages", [](const Facts& facts) { return facts.progress.history.to_data(facts.progress.system.get()); }},
+    Field{"messages",
+          [](const Facts& facts) { return facts.progress.history.to_data(facts.progress.system.get()); }},
     Field{"model_calls", [](const Facts& facts) -> Value { return facts.progress.model_calls; }},
     Field{"tool_calls", [](const Facts& facts) -> Value { return facts.progress.tool_calls; }},
     Field{"input_tokens", tokens_of<&providers::Usage::input_tokens>},
@@ -134,10 +151,12 @@ constexpr std::array fields{
     Field{"usage_reported", has_usage},
     Field{"output", [](const Facts& facts) -> Value { return facts.progress.output; }},
     Field{"error", error_of},
-    Field{"pending_calls", [](const Facts& facts) { return facts.progress.history.open_calls_as_data(); }},
+    Field{"pending_calls", pending_calls_of},
     Field{"tool_journal", tool_journal_of},
     Field{"approvals", approvals_of},
     Field{"events", events_of},
+    Field{"created_at", [](const Facts& facts) { return member(facts.times, "created_at"); }},
+    Field{"elapsed", [](const Facts& facts) { return member(facts.times, "elapsed"); }},
 };
 
 }  // namespace

@@ -20,6 +20,8 @@ class RunState final : public Handle {
     Progress progress;
     // Null if it completed.
     Value error;
+    // A map of "created_at" and "elapsed", in seconds.
+    Value times;
   };
 
   explicit RunState(Facts facts) : facts_{std::move(facts)} {}

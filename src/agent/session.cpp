@@ -3,7 +3,6 @@
 #include "agent/call.h"
 #include "agent/file_effects.h"
 #include "providers/schemas.h"
-#include "run/boundary.h"
 #include "value/json.h"
 
 namespace nexa::agent {

@@ -22,7 +22,8 @@ vm::Routine<Value> call_companion(vm::Fiber& fiber, const Value& function, const
     const Value argument = given == nullptr ? Value{} : *given;
     if (info == nullptr) {
       positional.push_back(argument);
-    } else if (index < info->parameters.size() && (given != nullptr || !info->parameters[index].has_default)) {
+    } else if (index < info->parameters.size() &&
+               (given != nullptr || !info->parameters[index].has_default)) {
       named.own_map().set(info->parameters[index].name, argument);
     }
   }
@@ -32,7 +33,8 @@ vm::Routine<Value> call_companion(vm::Fiber& fiber, const Value& function, const
 // Only a clear no waives an approval.
 vm::Routine<bool> needs_approval(run::Task& task, const Tool& tool, const Value& arguments) {
   if (tool.approval.is(Tag::Bool)) co_return tool.approval.as_bool();
-  const vm::Completion answer = co_await vm::capture(call_companion(task.fiber(), tool.approval, tool, arguments));
+  const vm::Completion answer =
+      co_await vm::capture(call_companion(task.fiber(), tool.approval, tool, arguments));
   if (answer.stopped()) raise(answer.value);
   co_return answer.failed || answer.value.is_null() || answer.value.is(Tag::Err) || is_true(answer.value);
 }
@@ -53,12 +55,13 @@ void check_against_signature(const Tool& tool, const Value& arguments) {
 Value name_arguments(const Tool& tool, const Value& positional, const Value& named) {
   const std::vector<Value>& items = positional.items();
   if (items.size() > tool.parameter_names.size()) {
-    raise(kinds::type, "`{}` takes at most {} argument(s), but got {}", tool.name(), tool.parameter_names.size(),
-          items.size());
+    raise(kinds::type, "`{}` takes at most {} argument(s), but got {}", tool.name(),
+          tool.parameter_names.size(), items.size());
   }
   Value arguments = make_map();
   Map& map = arguments.own_map();
-  for (std::size_t index = 0; index < items.size(); ++index) map.set(tool.parameter_names[index], items[index]);
+  for (std::size_t index = 0; index < items.size(); ++index)
+    map.set(tool.parameter_names[index], items[index]);
   if (named.is_null()) return arguments;
   for (const auto& [name, value] : named.as_map()) {
     if (map.find(name) != nullptr) raise(kinds::type, "`{}` got `{}` twice", tool.name(), name.text());
@@ -95,15 +98,15 @@ vm::Routine<Permission> seek_permission(run::Task& task, const Tool& tool, run::
                          .arguments_schema = tool.definition.parameters};
   const run::Decision decision = co_await run::ask_approval(task, std::move(approval));
   if (!decision.approved) {
-    permission.denial =
-        fmt::format("the call of `{}` was denied{}{}", tool.name(), decision.reason.empty() ? "" : ": ", decision.reason);
+    permission.denial = fmt::format("the call of `{}` was denied{}{}", tool.name(),
+                                    decision.reason.empty() ? "" : ": ", decision.reason);
   } else if (!decision.arguments.is_null()) {
     call.arguments = adapt_arguments(tool, decision.arguments);
   }
   co_return permission;
 }
 
-vm::Routine<Value> run_tool(run::Task& task, const Tool& tool, const run::ToolCall& call) {
+vm::Routine<ToolOutcome> run_tool(run::Task& task, const Tool& tool, const run::ToolCall& call) {
   run::ToolRecovery recovery = tool.recovery;
   if (!recovery.reconcile.is_null()) {
     // Positions alone cannot say which arguments were left out.
@@ -112,7 +115,15 @@ vm::Routine<Value> run_tool(run::Task& task, const Tool& tool, const run::ToolCa
           return call_companion(fiber, tool.recovery.reconcile, tool, arguments);
         });
   }
-  return run::call_tool(task, call, std::move(recovery), [&] { return tool.body(task, call); });
+  std::shared_ptr<const run::ToolFrame> frame;
+  vm::Routine<Value> running = run::call_tool(task, call, std::move(recovery), [&] {
+    frame = task.tool;
+    return tool.body(task, call);
+  });
+  ToolOutcome outcome;
+  outcome.completion = co_await vm::capture(std::move(running));
+  outcome.has_written = frame && frame->has_written;
+  co_return outcome;
 }
 
 vm::Routine<Value> call_from_program(run::Task& task, const Tool& tool, const Value& positional,
@@ -123,7 +134,8 @@ vm::Routine<Value> call_from_program(run::Task& task, const Tool& tool, const Va
   if (tool.signature != nullptr) check_against_signature(tool, call.arguments);
   const Permission permission = co_await seek_permission(task, tool, call);
   if (!permission.denial.empty()) raise(kinds::permission, "{}", permission.denial);
-  co_return co_await run_tool(task, tool, call);
+  ToolOutcome outcome = co_await run_tool(task, tool, call);
+  co_return std::move(outcome.completion).unwrap();
 }
 
 }  // namespace nexa::agent

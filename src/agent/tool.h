@@ -45,8 +45,12 @@ struct Permission {
 // An operator may change the call's arguments.
 vm::Routine<Permission> seek_permission(run::Task& task, const Tool& tool, run::ToolCall& call);
 
+struct ToolOutcome {
+  vm::Completion completion;
+  bool has_written = false;
+};
 // Runs the body of a call that has its permission.
-vm::Routine<Value> run_tool(run::Task& task, const Tool& tool, const run::ToolCall& call);
+vm::Routine<ToolOutcome> run_tool(run::Task& task, const Tool& tool, const run::ToolCall& call);
 
 // The program's own call. `named` is null or a map.
 vm::Routine<Value> call_from_program(run::Task& task, const Tool& tool, const Value& positional,

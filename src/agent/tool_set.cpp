@@ -48,7 +48,8 @@ std::variant<ToolSet::Accepted, std::string> ToolSet::check(const providers::Too
   return fmt::format("invalid arguments for tool `{}`: {}", call.name, problem);
 }
 
-vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::string_view agent, const Value& uses) {
+vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::string_view agent,
+                                                       const Value& uses) {
   std::vector<ToolPointer> tools;
   // Two namespaces may hold the same builtin.
   std::unordered_set<const Declaration*> builtins;
@@ -58,7 +59,8 @@ vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::str
       tools.push_back(std::move(tool));
     } else if (const std::string_view path = member_text(use, "std"); !path.empty()) {
       for (const Declaration* builtin : builtins_under(task, path)) {
-        if (builtins.insert(builtin).second) tools.push_back(std::make_shared<Tool>(tool_of_builtin(task, *builtin)));
+        if (builtins.insert(builtin).second)
+          tools.push_back(std::make_shared<Tool>(tool_of_builtin(task, *builtin)));
       }
     } else {
       raise(kinds::tool, "agent `{}` uses {}, which this version cannot run", agent,

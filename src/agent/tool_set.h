@@ -34,6 +34,7 @@ class ToolSet {
 };
 
 // The tools that an agent's `uses` list gives, or null if there are none. Finding them may take effects.
-vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::string_view agent, const Value& uses);
+vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::string_view agent,
+                                                       const Value& uses);
 
 }  // namespace nexa::agent

@@ -41,7 +41,8 @@ class SchemaWriter {
       schemas.own_map().set(property.name, property.type == nullptr ? make_map() : write(*property.type));
       if (property.is_required) required.emplace_back(property.name);
     }
-    return make_map({{"type", "object"}, {"properties", schemas}, {"required", make_list(std::move(required))}});
+    return make_map(
+        {{"type", "object"}, {"properties", schemas}, {"required", make_list(std::move(required))}});
   }
 
   Value write(const vm::Type& type) {
@@ -57,7 +58,8 @@ class SchemaWriter {
       case Kind::Tuple: return write_tuple(type);
       case Kind::Dict: return write_dict(type);
       case Kind::Option:
-      case Kind::Optional: return make_map({{"anyOf", make_list({write_argument(type, 0), of_type("null")})}});
+      case Kind::Optional:
+        return make_map({{"anyOf", make_list({write_argument(type, 0), of_type("null")})}});
       case Kind::Union: return make_map({{"anyOf", write_arguments(type)}});
       case Kind::Protocol:
       case Kind::Alias: return write_declared(type);
@@ -101,7 +103,8 @@ class SchemaWriter {
       return make_map({{"$ref", "#/$defs/" + type.name}});
     }
     std::vector<Property> properties;
-    for (const auto& field : type.fields) properties.push_back({field.name, field.type, !is_optional(field.type)});
+    for (const auto& field : type.fields)
+      properties.push_back({field.name, field.type, !is_optional(field.type)});
     Value schema = type.kind == Kind::Protocol ? write_object(properties) : write_argument(type, 0);
     if (!type.claim.empty()) schema.own_map().set("description", type.claim);
     open_.erase(&type);
@@ -153,8 +156,8 @@ class Conformer {
     if (Converted converted = convert(value, type, 0)) return std::move(*converted);
     if (place_.starts_with('.')) place_.erase(0, 1);
     const std::string problem = found_.is_unset() ? "it is missing" : "got " + abbreviate(found_);
-    raise(kinds::validation, "{}{}expected {}, but {}", place_, place_.empty() ? "" : ": ", describe_expected(),
-          problem);
+    raise(kinds::validation, "{}{}expected {}, but {}", place_, place_.empty() ? "" : ": ",
+          describe_expected(), problem);
   }
 
  private:

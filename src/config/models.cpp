@@ -53,7 +53,9 @@ Endpoint with_first_key(const Configuration& configuration, std::string url,
     return !text_of(key).empty();
   });
   const bool has_key = found != places.end();
-  return {std::move(url), has_key ? *found : places.front(), has_key};
+  Value field = configuration.setting_in(places.front().block, "MAX_TOKENS_FIELD");
+  if (field.is_null()) field = configuration.setting("MAX_TOKENS_FIELD");
+  return {std::move(url), has_key ? *found : places.front(), has_key, text_of(field)};
 }
 
 Endpoint endpoint_of(const Configuration& configuration, const Vendor& vendor) {

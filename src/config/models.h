@@ -35,6 +35,8 @@ struct Endpoint {
   // The first place that has a key; or, if none has, the best place to put one.
   KeyPlace key;
   bool has_key = false;
+  // `MAX_TOKENS_FIELD`: the member of a request that carries the output cap. Empty if it is not set.
+  std::string max_tokens_field;
 };
 
 // Throws ConfigurationError, saying what to set, if there is no endpoint or a vendor's own lacks its key.

@@ -56,7 +56,7 @@ class CallList {
     const Value function = member(delta, "function");
     if (member_text(function, "name").empty() || latest.name.empty()) return false;
     const std::string_view id = member_text(delta, "id");
-    if (!id.empty() && id != latest.id) return true;
+    if ((!id.empty() && id != latest.id) || member_text(function, "name") != latest.name) return true;
     // Without ids to go by, a name that brings new arguments after whole ones is another call.
     const Value arguments = member(function, "arguments");
     const bool brings_arguments =
@@ -68,7 +68,7 @@ class CallList {
   static void merge(Part& part, const Value& delta) {
     const Value function = member(delta, "function");
     if (part.call.id.empty()) part.call.id = member_text(delta, "id");
-    if (const auto name = member_text(function, "name"); name != part.call.name) part.call.name += name;
+    if (part.call.name.empty()) part.call.name = member_text(function, "name");
     const Value arguments = member(function, "arguments");
     if (!arguments.is_null()) {
       part.call.arguments += arguments.is(Tag::String) ? std::string{arguments.text()} : to_json(arguments);

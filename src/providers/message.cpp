@@ -23,16 +23,16 @@ Value content_of(const Message& message) {
   return make_list(std::move(parts));
 }
 
-Value to_data(const ToolCall& call) {
-  const Value function = make_map({{"name", call.name}, {"arguments", call.arguments}});
-  return make_map({{"id", call.id}, {"type", "function"}, {"function", function}});
-}
-
 }  // namespace
 
 MessagePointer make_message(Role role, std::string text, std::string_view name) {
   return std::make_shared<const Message>(
       Message{.role = role, .text = std::move(text), .name = std::string{name}});
+}
+
+Value to_data(const ToolCall& call) {
+  const Value function = make_map({{"name", call.name}, {"arguments", call.arguments}});
+  return make_map({{"id", call.id}, {"type", "function"}, {"function", function}});
 }
 
 Value to_data(const Message& message) {

@@ -15,6 +15,7 @@ namespace nexa::providers {
 class Provider;
 
 // The bytes that stand for one part of a request. Each part is written once, however often it is sent.
+// A provider is known by its address, so it must last for as long as the parts are in use.
 class WireBytes {
  public:
   template <class Write>
@@ -67,6 +68,7 @@ MessagePointer make_message(Role role, std::string text, std::string_view name =
 
 // As programs and memory files have it, which is the shape of Chat Completions.
 Value to_data(const Message& message);
+Value to_data(const ToolCall& call);
 // Raises a ValueError for anything else.
 Message message_from_data(const Value& data);
 
