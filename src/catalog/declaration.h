@@ -26,6 +26,8 @@ struct Declaration {
   // For a write: the JSON Schema of its result, which an operator's `resolve --result` must fit.
   // Empty if any value does.
   std::string_view result_schema;
+  // Its name stands for what it gives, and is not called.
+  bool is_constant = false;
 };
 
 struct Parameter {

@@ -25,6 +25,8 @@ class Console {
 
   // Whether a person is there to answer: input and error output are both a terminal.
   virtual bool is_interactive() const = 0;
+  // Whether input comes from a terminal.
+  virtual bool is_input_typed() const { return is_interactive(); }
   // The next line without its ending, or nothing at the end of input. Readers are served in order.
   [[nodiscard]] virtual Pending read_line(std::function<void(std::optional<std::string>)> done) = 0;
 };

@@ -23,6 +23,9 @@ enum class EntryKind : std::uint8_t {
   Stopped = 15,     // The run was cancelled, or is out of time.
   Paused = 16,      // The owner let go of the run here, so prints up to this point have been seen.
   Rewound = 17,     // `nexa retry` took back some of the entries before this one.
+
+  // An outcome that the run has not been given yet, because it was being parked or rewound.
+  Held = 18,
 };
 
 struct Entry {

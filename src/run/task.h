@@ -107,6 +107,8 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
   const vm::Completion& completion();
   // Woken when it finishes.
   WaitList& watchers() { return watchers_; }
+  // Called as it finishes, however it does. There is one listener at most.
+  void on_finish(io::Callback listener) { on_finish_ = std::move(listener); }
   // Waits for `other` to finish.
   vm::Routine<> wait_for(Task& other);
 
@@ -141,6 +143,8 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
 
   // The innermost tool call that it is in, or null.
   std::shared_ptr<ToolFrame> tool;
+  // Since it last waited.
+  int empty_polls = 0;
 
   // Holds stops back for as long as it lasts: a write must not be abandoned halfway.
   class Shield {
@@ -156,7 +160,9 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
 
   // Asks the task to unwind with this stop.
   void interrupt(Value stop);
-  bool has_stop_due();
+  // Whether a stop waits for just one shield to come down.
+  bool has_stop_due() const { return held_stop_ && shields_ == 1; }
+  bool is_ready() const { return is_ready_; }
   // Ends an interruption's life. Gives a stop that arrived beside it and that must go on, if any.
   std::optional<Value> retire(const Value& stop, std::size_t first_rival);
   std::size_t interruption_count() const { return interruptions_.size(); }
@@ -164,7 +170,11 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
  private:
   friend class Scheduler;
 
+  vm::Routine<Value> live();
   void begin_cleanup();
+  void abandon();
+  // Destroys its routines where they stand.
+  void release();
 
   Scheduler& scheduler_;
   std::string id_;
@@ -172,6 +182,9 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
   Position position_;
   Value inherited_ = make_map();
   WaitList watchers_;
+  io::Callback on_finish_;
+  // Counts the run's tasks in the order of their creation.
+  std::uint64_t serial_ = 0;
 
   bool is_ready_ = false;
   bool is_deadlocked_ = false;

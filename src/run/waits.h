@@ -16,6 +16,14 @@ io::Duration to_duration(const Value& seconds, std::string_view what);
 // duration, so it may be jittered.
 vm::Routine<> sleep(Task& task, io::Duration duration);
 
+// Gives what `body` gives, or null if it has to be stopped because the time has run out first.
+// Like `sleep`, it keeps the run in this process.
+vm::Routine<Value> with_time_limit(Task& task, io::Duration limit, vm::Routine<Value> body);
+
+// A task looked for something and found nothing. Tasks switch only where they wait, so a loop of such looks
+// would keep what it looks for from ever happening. After many in a row, this waits a moment.
+vm::Routine<> note_empty_poll(Task& task);
+
 struct Approval {
   // The tool's name, or the question.
   std::string name;

@@ -56,6 +56,7 @@ class Fiber {
   // Calls any callable value. `named` is null or a map of named arguments.
   Routine<Value> call(Value callee, std::vector<Value> arguments = {}, Value named = {});
   Routine<Completion> try_call(Value callee, std::vector<Value> arguments = {}, Value named = {});
+  Routine<Value> call_method(Value receiver, std::string_view name, std::vector<Value> arguments);
   // Makes `run` return Parked. The routine goes on when `run` is next called.
   Routine<> park();
 
@@ -63,6 +64,8 @@ class Fiber {
   Host& host() const;
   // Of the innermost Nexa code, or no place.
   Location location() const;
+  // Whether it is inside a `defer`, `errdefer` or `finally` that runs because of an error or a stop.
+  bool is_cleaning_up() const;
   // A slot that belongs to the innermost call of a flow, or else to the fiber. It starts as null; the agent
   // layer keeps reflections and hooks there.
   Value& flow_state();

@@ -16,7 +16,7 @@ class Program;
 
 // The program must have no errors, and it and the library must outlive the result. A construct whose
 // intrinsic the library lacks is reported as an error in the program's diagnostics, and the result is null.
-std::shared_ptr<const Program> compile(check::CheckedProgram& checked, const Library& library);
+std::shared_ptr<const Program> compile(CheckedProgram& checked, const Library& library);
 
 // One run's globals and declared values. Its fibers share it, and it outlives them.
 class Instance {

@@ -1,0 +1,1 @@
+nexa_layer(run USES vm journal io config)

@@ -1,0 +1,191 @@
+#include "run/effect.h"
+
+#include <fmt/core.h>
+
+#include "run/boundary.h"
+#include "run/recovery.h"
+#include "run/tool_call.h"
+#include "value/json.h"
+
+namespace nexa::run {
+namespace {
+
+EffectClass class_of(const Effect& effect, const ToolFrame* tool) {
+  const EffectClass declared = effect.declaration->effect;
+  if (declared != EffectClass::Write && declared != EffectClass::KeyedWrite) return EffectClass::Read;
+  // A write that can be probed happens exactly once as it is, and a key would not stop it happening twice.
+  if (effect.probe) return EffectClass::Write;
+  if (tool != nullptr && tool->recovery.effect_class) return *tool->recovery.effect_class;
+  return effect.idempotent ? EffectClass::KeyedWrite : declared;
+}
+
+std::string_view name_of(const Effect& effect) {
+  const std::string_view name = effect.declaration->name;
+  return name.starts_with("std.") ? name.substr(4) : name;
+}
+
+Value value_of(Outcome outcome) {
+  if (auto* failed = std::get_if<Failed>(&outcome)) raise(std::move(failed->error));
+  if (auto* rejected = std::get_if<Rejected>(&outcome)) return std::move(rejected->value);
+  return std::move(std::get<Succeeded>(outcome).value);
+}
+
+// Sees one effect through to a known end, however many exchanges that takes.
+class Performance {
+ public:
+  Performance(Task& task, const Effect& effect)
+      : task_{task},
+        effect_{effect},
+        id_{task.next_id()},
+        attempt_{.effect_class = class_of(effect, task.tool.get())} {
+    attempt_.key = task.boundary().key_for(id_);
+  }
+
+  vm::Routine<Value> run() {
+    const bool is_read = attempt_.effect_class == EffectClass::Read;
+    can_reconcile_ = !is_read && claim_reconciler();
+    while (true) {
+      task_.check_stop();
+      Outcome outcome = co_await (is_read ? read() : write());
+      if (!std::holds_alternative<NeverHappened>(outcome)) co_return value_of(std::move(outcome));
+    }
+  }
+
+ private:
+  vm::Routine<Outcome> read() {
+    Outcome outcome = co_await attempt(false);
+    if (const auto* unknown = std::get_if<Unknown>(&outcome)) {
+      if (unknown->interrupted) co_return NeverHappened{};
+      co_return Failed{make_error(kinds::connection, unknown->reason)};
+    }
+    co_return outcome;
+  }
+
+  vm::Routine<Outcome> write() {
+    const Task::Shield shield{task_};
+    Outcome outcome = co_await attempt(true);
+    if (!std::holds_alternative<Unknown>(outcome)) co_return outcome;
+
+    if (effect_.probe) outcome = co_await probe();
+    if (attempt_.effect_class == EffectClass::KeyedWrite)
+      outcome = co_await try_under_same_key(std::move(outcome));
+    auto* unknown = std::get_if<Unknown>(&outcome);
+    if (unknown == nullptr) co_return outcome;
+
+    enter_level();
+    if (can_reconcile_ && co_await reconcile(task_, unknown->reason)) co_return NeverHappened{};
+
+    const std::string_view schema = effect_.declaration->result_schema;
+    Doubt doubt{.name = std::string{name_of(effect_)},
+                .arguments = effect_.arguments,
+                .reason = std::move(unknown->reason),
+                .result_schema = schema.empty() ? Value{} : parse_json(schema)};
+    co_return co_await ask_for_resolution(task_, std::move(doubt));
+  }
+
+  // Only a success settles it: after an error, the earlier attempt may still have happened.
+  vm::Routine<Outcome> try_under_same_key(Outcome outcome) {
+    Unknown first = std::get<Unknown>(outcome);
+    for (int retry = 0; !std::holds_alternative<Succeeded>(outcome);) {
+      const auto* unknown = std::get_if<Unknown>(&outcome);
+      // The death of the process says nothing about the service, so it uses up no retry.
+      const bool is_free =
+          std::holds_alternative<NeverHappened>(outcome) || (unknown != nullptr && unknown->interrupted);
+      if (!is_free) {
+        if (++retry > keyed_retries) {
+          first.reason += fmt::format("; {} more tries under the same key did not succeed", keyed_retries);
+          co_return first;
+        }
+        enter_level();
+        co_await back_off(task_, retry);
+      }
+      outcome = co_await attempt(false);
+    }
+    co_return outcome;
+  }
+
+  vm::Routine<Outcome> attempt(bool can_be_called_off) {
+    attempt_.reply.reset();
+    Outcome outcome = co_await exchange(can_be_called_off);
+    for (int callback = 1; std::holds_alternative<CalledBack>(outcome); ++callback) {
+      {
+        const EffectId id{next_id(), fmt::format("{}.{}", id_.key_path, callback)};
+        const Task::Level level{task_, id};
+        attempt_.reply = co_await effect_.answer(std::get<CalledBack>(outcome).request);
+      }
+      outcome = co_await exchange(false);
+      if (std::holds_alternative<NeverHappened>(outcome)) outcome = Unknown{"it was left halfway", true};
+    }
+    co_return outcome;
+  }
+
+  vm::Routine<Outcome> exchange(bool can_be_called_off) {
+    Exchange exchange{.id = next_id(),
+                      .name = name_of(effect_),
+                      .effect_class = attempt_.effect_class,
+                      .arguments = attempt_.reply ? make_map({{"goes_on", id_.id}}) : effect_.arguments,
+                      .prepare = attempt_.reply ? nullptr : effect_.prepare,
+                      .metering = effect_.metering ? &*effect_.metering : nullptr,
+                      .can_be_called_off = can_be_called_off};
+    exchange.start = [this, &exchange](Settle settle) {
+      if (!attempt_.reply) attempt_.evidence = exchange.evidence;
+      return effect_.start(attempt_, std::move(settle));
+    };
+    Outcome outcome = co_await task_.boundary().exchange(task_, exchange);
+    if (!attempt_.reply) attempt_.evidence = exchange.evidence;
+    co_return outcome;
+  }
+
+  vm::Routine<Outcome> probe() {
+    const std::string name = fmt::format("{}.probe", name_of(effect_));
+    Exchange exchange{.id = next_id(), .name = name, .arguments = make_map()};
+    exchange.start = [this](Settle settle) { return effect_.probe(attempt_, std::move(settle)); };
+    Outcome outcome = co_await task_.boundary().exchange(task_, exchange);
+    if (const auto* failed = std::get_if<Failed>(&outcome)) {
+      co_return Unknown{"looking for its traces failed: " + failed->error.as_error().message};
+    }
+    co_return outcome;
+  }
+
+  bool claim_reconciler() const {
+    ToolFrame* tool = task_.tool.get();
+    return tool != nullptr && tool->owner == &task_ && !tool->recovery.reconcile.is_null() &&
+           !std::exchange(tool->has_reconciled_write, true);
+  }
+
+  // The first exchange has the effect's own id. All that follows is numbered below it.
+  std::string next_id() {
+    if (!std::exchange(has_begun_, true)) return id_.id;
+    enter_level();
+    return task_.next_id().id;
+  }
+
+  void enter_level() {
+    if (!level_) level_.emplace(task_, id_);
+  }
+
+  Task& task_;
+  const Effect& effect_;
+  EffectId id_;
+  Attempt attempt_;
+  bool has_begun_ = false;
+  bool can_reconcile_ = false;
+  std::optional<Task::Level> level_;
+};
+
+}  // namespace
+
+vm::Routine<Value> perform(Task& task, Effect effect) {
+  Performance performance{task, effect};
+  co_return co_await performance.run();
+}
+
+Value observe(Task& task, std::string_view name, const Value& arguments, const std::function<Value()>& take) {
+  return task.boundary().observe(task, name, arguments, take);
+}
+
+std::string next_idempotency_key(Task& task) {
+  return task.boundary().key_for(task.next_id());
+}
+
+}  // namespace nexa::run

@@ -1,0 +1,49 @@
+#include "run/history.h"
+
+#include <algorithm>
+
+#include "run/payload.h"
+
+namespace nexa::run {
+
+using journal::Entry;
+using journal::EntryKind;
+
+History::History(std::vector<Entry> entries) : entries_{std::move(entries)} {
+  sequence_.reserve(entries_.size());
+  for (std::size_t number = 1; number <= entries_.size(); ++number) {
+    const Entry& current = entry(number);
+    if (current.kind == EntryKind::Held) {
+      held_[current.effect_id] = number;
+    } else if (current.kind == EntryKind::Rewound) {
+      const auto first_taken_back = static_cast<std::size_t>(integer_member(peek_payload(current), "to"));
+      sequence_.erase(std::ranges::lower_bound(sequence_, first_taken_back), sequence_.end());
+      // What must outlive a rewinding is held again after it.
+      held_.clear();
+    } else {
+      if (!held_.empty() && is_outcome(current.kind)) held_.erase(current.effect_id);
+      sequence_.push_back(number);
+    }
+  }
+}
+
+const Entry* History::next_delivery() {
+  delivery_cursor_ = std::max(delivery_cursor_, cursor_);
+  for (; delivery_cursor_ < sequence_.size(); ++delivery_cursor_) {
+    const Entry& candidate = entry(sequence_[delivery_cursor_]);
+    if (!is_written_by_task(candidate.kind)) return &candidate;
+  }
+  return nullptr;
+}
+
+const Entry* History::held_outcome(const std::string& effect_id) const {
+  const auto found = held_.find(effect_id);
+  return found == held_.end() ? nullptr : &entry(found->second);
+}
+
+io::Duration History::active_time() const {
+  if (sequence_.empty()) return {};
+  return io::Duration{entry(sequence_[std::min(cursor_, sequence_.size() - 1)]).active_time_us};
+}
+
+}  // namespace nexa::run

@@ -1,0 +1,48 @@
+#include "run/input.h"
+
+#include "run/effect.h"
+#include "run/payload.h"
+#include "run/waits.h"
+#include "support/unicode.h"
+
+namespace nexa::run {
+namespace {
+
+constexpr Declaration input_line{.name = "input", .effect = EffectClass::Read};
+
+}  // namespace
+
+vm::Routine<std::optional<std::string>> read_input_line(Task& task) {
+  Effect effect{.declaration = &input_line, .arguments = make_map()};
+  effect.start = [&task](const Attempt&, Settle settle) {
+    if (task.attachments().get<InputSource>() == InputSource::Unrelated) {
+      throw Fault{"the program asks for more of the input that it was started with", Fault::Kind::NeedsInput};
+    }
+    return task.world().console.read_line([settle = std::move(settle)](std::optional<std::string> line) {
+      settle(Succeeded{line ? Value{repair_utf8(std::move(*line))} : Value{}});
+    });
+  };
+  const Value line = co_await perform(task, std::move(effect));
+  if (line.is_null()) co_return std::nullopt;
+  co_return std::string{line.text()};
+}
+
+std::vector<std::string> recorded_input(const History& history, Secrets& secrets) {
+  std::vector<std::string> lines;
+  const auto add_line = [&](const journal::Entry& outcome) {
+    const Value line = member(decode_payload(outcome, secrets), "value");
+    if (line.is(Tag::String)) lines.emplace_back(line.text());
+  };
+  for (const std::size_t number : history.sequence()) {
+    const journal::Entry& entry = history.entry(number);
+    if (entry.name != input_line.name) continue;
+    if (is_outcome(entry.kind)) {
+      add_line(entry);
+    } else if (const journal::Entry* held = history.held_outcome(entry.effect_id)) {
+      add_line(*held);
+    }
+  }
+  return lines;
+}
+
+}  // namespace nexa::run

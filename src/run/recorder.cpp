@@ -1,0 +1,44 @@
+#include "run/recorder.h"
+
+#include "run/payload.h"
+
+namespace nexa::run {
+namespace {
+
+// A run that only reads the clock needs no store, until its observations would pile up in memory.
+constexpr std::size_t most_unstored_observations = 100'000;
+
+}  // namespace
+
+Recorder::Recorder(std::unique_ptr<journal::Lease> lease, std::size_t entry_count, bool began_write,
+                   std::vector<journal::StoredFile> new_sources)
+    : lease_{std::move(lease)},
+      batch_{.sources = std::move(new_sources)},
+      entry_count_{entry_count},
+      began_write_{began_write} {}
+
+std::size_t Recorder::append(journal::Entry entry) {
+  has_effect_ |= is_opening(entry.kind) || batch_.entries.size() >= most_unstored_observations;
+  began_write_ |= entry.kind == journal::EntryKind::Intent;
+  batch_.entries.push_back(std::move(entry));
+  return ++entry_count_;
+}
+
+void Recorder::set_summary(journal::Status status, std::string detail, io::Duration wall_time) {
+  batch_.summary = {.status = status,
+                    .began_write = began_write_,
+                    .detail = std::move(detail),
+                    .updated_us = wall_time.count()};
+}
+
+std::vector<journal::Message> Recorder::inbox() const {
+  return lease_ ? lease_->inbox() : std::vector<journal::Message>{};
+}
+
+void Recorder::commit(bool sync, journal::Lease::Done done) {
+  if (!lease_) lease_ = enrol_();
+  batch_.sync = sync;
+  lease_->commit(std::exchange(batch_, {}), std::move(done));
+}
+
+}  // namespace nexa::run

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "journal/store.h"
+
+namespace nexa::run {
+
+// Gathers a run's new entries and commits them.
+class Recorder {
+ public:
+  // Gives the run its place in a store. Called at the first commit, so a run without effects leaves nothing.
+  using Enrol = std::function<std::unique_ptr<journal::Lease>()>;
+
+  // For a new run.
+  explicit Recorder(Enrol enrol) : enrol_{std::move(enrol)} {}
+  // For a run with that many entries. `new_sources`, if not empty, go with the first commit.
+  Recorder(std::unique_ptr<journal::Lease> lease, std::size_t entry_count, bool began_write,
+           std::vector<journal::StoredFile> new_sources = {});
+
+  // Gives the entry's number.
+  std::size_t append(journal::Entry entry);
+  void take_message(std::int64_t number) { batch_.messages_taken.push_back(number); }
+  void set_summary(journal::Status status, std::string detail, io::Duration wall_time);
+
+  // Whether the run is in a store, or has done something that puts it there.
+  bool is_durable() const { return lease_ != nullptr || has_effect_; }
+  bool has_work() const { return !batch_.entries.empty() || batch_.summary; }
+  bool has_summary() const { return batch_.summary.has_value(); }
+  bool began_write() const { return began_write_; }
+  std::vector<journal::Message> inbox() const;
+
+  // `done` gets the reason if it failed, perhaps before this returns.
+  void commit(bool sync, journal::Lease::Done done);
+  void release() { lease_.reset(); }
+
+ private:
+  Enrol enrol_;
+  std::unique_ptr<journal::Lease> lease_;
+  journal::Commit batch_;
+  std::size_t entry_count_ = 0;
+  bool has_effect_ = false;
+  bool began_write_ = false;
+};
+
+}  // namespace nexa::run

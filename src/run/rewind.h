@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "run/history.h"
+#include "run/inbox.h"
+#include "run/report.h"
+
+namespace nexa::run {
+
+// The entries that take a failed or stopped run back to where it can be tried again: to the stop, or to just
+// before the failing task's last read or failed write. Nothing is deleted. Throws a Fault of kind Refused if
+// that would take back a write that may have succeeded.
+std::vector<journal::Entry> plan_rewind(const History& history, const Report& report,
+                                        const Signature& signature);
+
+}  // namespace nexa::run

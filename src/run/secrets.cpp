@@ -1,0 +1,146 @@
+#include "run/secrets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "run/world.h"
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/display.h"
+#include "value/json.h"
+
+namespace nexa::run {
+namespace {
+
+// A shorter value would turn up in ordinary text.
+constexpr std::size_t shortest_secret = 8;
+constexpr std::string_view reference_start = "\\u005bsecret:";
+
+std::string escape(std::string_view text) {
+  std::string quoted;
+  append_json_string(quoted, text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+// The offset of the quote that closes the JSON string which opens at `open`.
+std::size_t find_closing_quote(std::string_view json, std::size_t open) {
+  std::size_t offset = open + 1;
+  while (json[offset] != '"') offset += json[offset] == '\\' ? 2 : 1;
+  return offset;
+}
+
+std::optional<std::string> as_text(const Value& setting) {
+  if (setting.is_null()) return std::nullopt;
+  return display(setting);
+}
+
+}  // namespace
+
+bool is_secret_name(std::string_view name) {
+  const std::string capitals = to_upper(name);
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"KEY", "TOKEN", "SECRET", "PASSWORD"},
+                             [&](std::string_view word) { return capitals.find(word) != std::string::npos; });
+}
+
+Secrets::Secrets(const config::Configuration& configuration) : configuration_{configuration} {
+  for (const auto& [name, value] : configuration.environment()) {
+    if (is_secret_name(name)) remember("$" + name, value);
+  }
+}
+
+std::optional<std::string> Secrets::read(std::string_view key) {
+  auto value = as_text(configuration_.setting(key));
+  if (value) remember(std::string{key}, *value);
+  return value;
+}
+
+std::optional<std::string> Secrets::read(std::string_view block, std::string_view key) {
+  auto value = as_text(configuration_.setting_in(block, key));
+  if (value) remember(fmt::format("{}.{}", block, key), *value);
+  return value;
+}
+
+std::optional<std::string> Secrets::resolve(std::string_view name) {
+  if (name.starts_with('$')) return configuration_.variable(name.substr(1));
+  if (auto value = read(name)) return value;
+  const auto [block, key] = cut(name, ".");
+  return read(block, key);
+}
+
+void Secrets::remember(std::string name, const std::string& value) {
+  if (value.size() < shortest_secret || find_invalid_utf8(value) || find_invalid_utf8(name)) return;
+  if (std::ranges::find(known_, value, &Secret::value) != known_.end()) return;
+  const auto shorter =
+      std::ranges::find_if(known_, [&](const Secret& other) { return other.value.size() < value.size(); });
+  known_.insert(shorter, Secret{std::move(name), value, escape(value)});
+}
+
+// The text between one secret's occurrences is searched for the shorter secrets.
+void Secrets::append_redacted(std::string& json, std::string_view text, std::size_t first_secret) const {
+  if (first_secret == known_.size()) {
+    json += escape(text);
+    return;
+  }
+  const Secret& secret = known_[first_secret];
+  const std::vector<std::string_view> parts = split(text, secret.value);
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    if (index > 0) json.append(reference_start).append(escape(secret.name)).append("]");
+    append_redacted(json, parts[index], first_secret + 1);
+  }
+}
+
+std::string Secrets::redact_json(std::string json) const {
+  const auto holds_secret = [&](std::string_view text) {
+    return std::ranges::any_of(
+        known_, [&](const Secret& secret) { return text.find(secret.escaped) != std::string_view::npos; });
+  };
+  if (!holds_secret(json)) return json;
+
+  // A match may straddle an escape or lie outside any string, so each string is decoded to be sure.
+  const std::string_view source = json;
+  std::string redacted;
+  std::size_t copied = 0;
+  for (auto open = source.find('"'); open != std::string_view::npos; open = source.find('"', open)) {
+    const std::size_t end = find_closing_quote(source, open) + 1;
+    if (const std::string_view literal = source.substr(open, end - open); holds_secret(literal)) {
+      redacted.append(source.substr(copied, open + 1 - copied));
+      append_redacted(redacted, parse_json(literal).text(), 0);
+      copied = end - 1;
+    }
+    open = end;
+  }
+  return redacted.append(source.substr(copied));
+}
+
+std::string Secrets::restore_json(std::string json) {
+  if (json.find(reference_start) == std::string::npos) return json;
+
+  const std::string_view source = json;
+  std::string restored;
+  std::size_t copied = 0;
+  for (auto slash = source.find('\\'); slash != std::string_view::npos;
+       slash = source.find('\\', slash + 2)) {
+    if (!source.substr(slash).starts_with(reference_start)) continue;
+    const std::string_view name = cut(source.substr(slash + reference_start.size()), "]").first;
+    const std::optional<std::string> value = resolve(name);
+    if (!value || value->empty()) {
+      throw Fault{fmt::format("the run used the secret {}, which is not set now; set it and try again",
+                              name.starts_with('$') ? name.substr(1) : name),
+                  Fault::Kind::Refused};
+    }
+    restored.append(source.substr(copied, slash - copied)).append(escape(repair_utf8(*value)));
+    copied = slash + reference_start.size() + name.size() + 1;
+  }
+  return restored.append(source.substr(copied));
+}
+
+std::string Secrets::redact_text(std::string text) const {
+  for (const Secret& secret : known_) {
+    const std::string reference = fmt::format("[secret:{}]", secret.name);
+    text = replace_all(replace_all(text, secret.value, reference), secret.escaped, reference);
+  }
+  return text;
+}
+
+}  // namespace nexa::run
