@@ -5,13 +5,15 @@
 // One file defines each of these.
 namespace nexa::stdlib {
 
-vm::Builtins concurrent_builtins();
+vm::Builtins channel_builtins();
 vm::Builtins csv_builtins();
 vm::Builtins fs_builtins();
 vm::Builtins http_builtins();
 vm::Builtins json_builtins();
 vm::Builtins process_builtins();
 vm::Builtins shell_builtins();
+vm::Builtins task_builtins();
+vm::Builtins task_methods();
 vm::Builtins time_builtins();
 vm::Builtins waiting_builtins();
 

@@ -1,0 +1,1 @@
+nexa_layer(stdlib USES run)
