@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/advice.h"
+#include "cli/commands.h"
+#include "cli/format.h"
+#include "runtime/operator.h"
+#include "support/render.h"
+#include "support/unicode.h"
+
+namespace nexa::cli {
+namespace {
+
+int complain(Session& session, int exit_code, std::string_view message) {
+  const std::string label = session.terminal.error_palette()(Style::Bad, "error:");
+  session.terminal.write_error(
+      fmt::format("{} {}\n", label, escape_controls(repair_utf8(std::string{message}))));
+  return exit_code;
+}
+
+int offer_twin(Session& session, const runtime::UnfinishedTwin& refusal) {
+  const journal::RunRecord& twin = refusal.twin();
+  const std::string& run_id = twin.origin.id;
+  complain(session, exit_codes::refused,
+           fmt::format("{}: {}, started {}, is {}", refusal.what(), run_id,
+                       format_time(twin.origin.created_us), name_of(twin.summary.status)));
+
+  const SourceView no_sources;
+  const Adviser adviser{session, session.terminal.error_palette(), run_id, no_sources};
+  std::vector<std::string> anew = session.options.words;
+  anew.emplace_back("--new");
+  session.terminal.write_error("Starting again could repeat its writes. Type one of these:\n" +
+                               adviser.suggest(anew, "Start a second run all the same.") +
+                               adviser.suggest({"cancel", run_id}, "Give that run up.") +
+                               adviser.suggest({"resume", run_id}, "Go on with that run."));
+  return exit_codes::refused;
+}
+
+int run_and_complain(Command command, Session& session) {
+  try {
+    return command(session);
+  } catch (const runtime::RefusedProgram& refusal) {
+    const CheckedProgram& program = refusal.program().checked();
+    session.terminal.write_error(render_diagnostics(program.diagnostics, program.sources,
+                                                    {.colour = session.terminal.error_palette().is_on}));
+    return exit_codes::refused;
+  } catch (const runtime::UnfinishedTwin& refusal) {
+    return offer_twin(session, refusal);
+  } catch (const runtime::Refusal& refusal) {
+    return complain(session, exit_codes::refused, refusal.what());
+  } catch (const journal::Conflict& conflict) {
+    return complain(session, exit_codes::refused, fmt::format("CheckpointConflict: {}", conflict.what()));
+  } catch (const run::Fault& fault) {
+    return complain(session,
+                    fault.kind() == run::Fault::Kind::Broken ? exit_codes::fault : exit_codes::refused,
+                    fault.what());
+  } catch (const Raised& raised) {
+    return complain(session, exit_codes::fault, raised.error.as_error().message);
+  } catch (const std::bad_alloc&) {
+    return complain(session, exit_codes::fault, "out of memory");
+  } catch (const std::exception& failure) {
+    return complain(session, exit_codes::fault, failure.what());
+  }
+}
+
+}  // namespace
+
+std::string Session::command(const std::vector<std::string>& words) const {
+  std::string line = "nexa";
+  for (const std::string& word : words) line += " " + shell_quote(word);
+  const bool names_store =
+      std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("--store"); });
+  if (!options.store.empty() && !names_store) line += " --store " + shell_quote(options.store);
+  return escape_controls(repair_utf8(std::move(line)));
+}
+
+int dispatch(Command command, const Options& options) {
+  try {
+    Session session{options};
+    const int exit_code = run_and_complain(command, session);
+    // Output that could not be written must not pass for success.
+    std::error_code output_failure;
+    session.terminal.on_output_failure([&](std::error_code failure) { output_failure = failure; });
+    session.terminal.flush();
+    if (!output_failure || output_failure == std::errc::broken_pipe || exit_code != exit_codes::success)
+      return exit_code;
+    return complain(session, exit_codes::fault, "cannot write the output: " + output_failure.message());
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "error: {}\n", failure.what());
+    return exit_codes::refused;
+  }
+}
+
+}  // namespace nexa::cli

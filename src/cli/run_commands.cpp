@@ -1,0 +1,102 @@
+// `resume`, `retry` and `replay`: the commands that run a stored run.
+
+#include <ranges>
+
+#include "cli/advice.h"
+#include "cli/attend.h"
+#include "cli/commands.h"
+#include "cli/json_report.h"
+#include "runtime/operator.h"
+#include "support/unicode.h"
+
+namespace nexa::cli {
+namespace {
+
+using journal::RunRecord;
+
+std::vector<RunRecord> unfinished_runs(Session& session) {
+  return session.platform.has_store() ? session.platform.store().list({.only_unfinished = true})
+                                      : std::vector<RunRecord>{};
+}
+
+std::string only_unfinished_run(Session& session) {
+  std::vector<RunRecord> runs = unfinished_runs(session);
+  std::erase_if(runs, [](const RunRecord& run) { return run.summary.status == journal::Status::Running; });
+  if (runs.empty()) runtime::refuse("there is no run to resume here");
+  if (runs.size() > 1)
+    runtime::refuse("{} runs are unfinished; name one from `nexa runs`, or give --all", runs.size());
+  return runs.front().origin.id;
+}
+
+// Gives the exit code of the first that did not complete. One run's trouble does not hold up the others.
+int resume_all(Session& session) {
+  int exit_code = exit_codes::success;
+  const auto note = [&](int code) { exit_code = exit_code == exit_codes::success ? code : exit_code; };
+  // A result may be a struct, whose type its program owns.
+  std::vector<std::shared_ptr<const runtime::Program>> programs;
+  std::vector<Value> reports;
+  const std::vector<RunRecord> runs = unfinished_runs(session);
+  for (const RunRecord& record : runs | std::views::reverse) {
+    if (!runtime::can_go_on(session.runtime, record)) continue;
+    try {
+      const Attended attended = attend(
+          session,
+          session.runtime.resume(record.origin.id, {.limits = session.options.limits}, session.terminal));
+      reports.push_back(explain(session, attended));
+      programs.push_back(attended.execution->program());
+      note(exit_code_of(attended));
+      if (attended.signal != 0 || attended.was_interrupted) break;
+    } catch (const journal::Conflict&) {
+      continue;  // Another process has taken it up since it was listed.
+    } catch (const std::runtime_error& failure) {
+      session.terminal.write_error(
+          escape_controls(fmt::format("error: run {}: {}\n", record.origin.id, failure.what())));
+      note(exit_codes::refused);
+    }
+  }
+  if (session.options.json) {
+    print_json(session.terminal, make_list(std::move(reports)));
+  } else if (reports.empty() && exit_code == exit_codes::success) {
+    session.terminal.write_error("No run can go on at the moment.\n");
+  }
+  return exit_code;
+}
+
+}  // namespace
+
+int resume_command(Session& session) {
+  const Options& options = session.options;
+  if (options.all) return resume_all(session);
+  const std::string run_id =
+      options.run.empty() ? only_unfinished_run(session) : session.runtime.find_run(options.run).origin.id;
+  return attend_and_explain(
+      session, session.runtime.resume(run_id, {.with_path = options.with_file, .limits = options.limits},
+                                      session.terminal));
+}
+
+int retry_command(Session& session) {
+  const std::string run_id = session.runtime.find_run(session.options.run).origin.id;
+  return attend_and_explain(
+      session,
+      session.runtime.resume(run_id, {.limits = session.options.limits, .is_retry = true}, session.terminal));
+}
+
+int replay_command(Session& session) {
+  const RunRecord record = session.runtime.find_run(session.options.run);
+  Attended attended = attend(session, session.runtime.replay(record.origin.id, session.terminal));
+  const bool was_cut_short = attended.ending.fault || attended.signal != 0 || attended.was_interrupted;
+  // The journal ends where the run stands, and the store knows why it stands there.
+  if (!was_cut_short &&
+      (!is_finished(attended.ending.report.status) || !is_finished(record.summary.status))) {
+    attended.ending.report = runtime::current_report(session.runtime, record);
+  }
+  attended.ending.is_stored = true;
+  attended.ending.report.limits = run::read_report(record.summary).limits;
+  if (const Value json = explain(session, attended); !json.is_null()) print_json(session.terminal, json);
+
+  const journal::Status status = attended.ending.report.status;
+  const bool has_no_code = status == journal::Status::Interrupted || status == journal::Status::Running;
+  return has_no_code && !was_cut_short ? exit_codes::success : exit_code_of(attended);
+}
+
+}  // namespace nexa::cli

@@ -1,0 +1,149 @@
+#include "cli/terminal.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/format.h"
+#include "io/standard_console.h"
+#include "support/unicode.h"
+
+namespace nexa::cli {
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+constexpr std::size_t width_without_terminal = 200;
+
+std::size_t width_of(int descriptor) {
+  winsize size{};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : width_without_terminal;
+}
+
+// The length of what a program may rightly send at the start of `text`: a colour, or a move within the line.
+std::size_t harmless_control_length(std::string_view text) {
+  if (text.starts_with('\r') || text.starts_with('\b') || text.starts_with('\a')) return 1;
+  if (!text.starts_with("\x1b[")) return 0;
+  const std::size_t end = text.find_first_not_of("0123456789;", 2);
+  return end != std::string_view::npos && (text[end] == 'm' || text[end] == 'K') ? end + 1 : 0;
+}
+
+// A print may hold a model's text, which must not retitle the window or write to the clipboard.
+std::string disarm(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const std::size_t control = harmless_control_length(text);
+    const std::size_t length =
+        control > 0 ? control : std::min(text.find_first_of("\r\b\a\x1b", 1), text.size());
+    safe += control > 0 ? std::string{text.substr(0, length)} : escape_controls(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return safe;
+}
+
+}  // namespace
+
+std::string Palette::operator()(Style style, std::string_view text) const {
+  constexpr std::array codes{"0", "1", "2", "32", "1;33", "1;31"};
+  if (!is_on || style == Style::Plain) return std::string{text};
+  return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), text);
+}
+
+class Terminal::Reading final : public io::Activity {
+ public:
+  Reading(Terminal& terminal, std::function<void(std::optional<std::string>)> done) : terminal_{terminal} {
+    terminal.show_progress({});
+    ++terminal.readers_;
+    reading_ =
+        terminal.console_->read_line([&terminal, done = std::move(done)](std::optional<std::string> line) {
+          if (terminal.is_input_typed()) terminal.is_mid_line_ = false;
+          done(std::move(line));
+        });
+  }
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
+  ~Reading() override { --terminal_.readers_; }
+
+ private:
+  Terminal& terminal_;
+  io::Pending reading_;
+};
+
+Terminal::Terminal(runtime::LocalPlatform& platform, bool captures_output)
+    : loop_{platform.loop()},
+      console_{io::make_standard_console(platform.loop())},
+      captures_output_{captures_output},
+      is_output_terminal_{isatty(STDOUT_FILENO) == 1},
+      is_error_terminal_{isatty(STDERR_FILENO) == 1} {
+  const config::Configuration environment{platform.environment()};
+  const bool is_dumb = environment.variable("TERM") == "dumb";
+  wants_colour_ = !is_dumb && environment.variable("NO_COLOR").value_or("").empty();
+  is_error_terminal_ &= !is_dumb;
+}
+
+void Terminal::write_output(std::string_view text) {
+  if (captures_output_) {
+    captured_ += text;
+  } else if (is_output_terminal_) {
+    print(disarm(text));
+  } else {
+    console_->write_output(text);
+  }
+}
+
+void Terminal::print(std::string_view text) {
+  if (is_output_terminal_ && !text.empty()) {
+    show_progress({});
+    is_mid_line_ = !text.ends_with('\n');
+  }
+  console_->write_output(text);
+}
+
+void Terminal::write_error(std::string_view text) {
+  if (text.empty()) return;
+  show_progress({});
+  is_mid_line_ = !text.ends_with('\n');
+  console_->write_error(text);
+}
+
+void Terminal::flush() {
+  console_->flush();
+  if (const std::error_code failure = console_->output_failure(); failure && on_output_failure_) {
+    std::exchange(on_output_failure_, nullptr)(failure);
+  }
+}
+
+bool Terminal::is_input_typed() const {
+  return isatty(STDIN_FILENO) == 1;
+}
+
+io::Pending Terminal::read_line(std::function<void(std::optional<std::string>)> done) {
+  return std::make_unique<Reading>(*this, std::move(done));
+}
+
+std::optional<std::string> Terminal::ask(std::string_view prompt) {
+  write_error(prompt);
+  bool is_answered = false;
+  std::optional<std::string> answer;
+  const io::Pending reading = read_line([&](std::optional<std::string> line) {
+    answer = std::move(line);
+    is_answered = true;
+  });
+  loop_.run_until([&] { return is_answered; });
+  return answer;
+}
+
+void Terminal::show_progress(std::string_view line) {
+  if (line.empty() || is_mid_line_ || readers_ > 0) {
+    if (std::exchange(is_progress_shown_, false)) console_->write_error(erase_line);
+    return;
+  }
+  is_progress_shown_ = true;
+  const std::string fitted = one_line(line, width_of(STDERR_FILENO) - 1);
+  console_->write_error(fmt::format("{}{}", erase_line, error_palette()(Style::Dim, fitted)));
+}
+
+std::size_t Terminal::width() const {
+  return width_of(STDOUT_FILENO);
+}
+
+}  // namespace nexa::cli

@@ -1,0 +1,1 @@
+nexa_layer(runtime USES run stdlib)

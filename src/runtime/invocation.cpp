@@ -1,0 +1,90 @@
+#include "runtime/invocation.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/json.h"
+
+namespace nexa::runtime {
+namespace {
+
+constexpr int deepest_alias = 16;
+
+bool takes_text(const CheckedProgram& program, const ast::Type& type, int depth = 0) {
+  const auto inner_takes_text = [&](const ast::Type* inner) {
+    return depth < deepest_alias && takes_text(program, *inner, depth + 1);
+  };
+  if (const auto* optional = type.as<ast::OptionalType>()) return inner_takes_text(optional->inner);
+  if (const auto* choice = type.as<ast::UnionType>())
+    return std::ranges::any_of(choice->alternatives, inner_takes_text);
+
+  const auto* named = type.as<ast::NamedType>();
+  if (named == nullptr) return false;
+  for (const ast::Alias* alias : program.aliases) {
+    if (alias->name.text == named->name.text) return inner_takes_text(alias->type);
+  }
+  const std::string name = to_lower(named->name.text);
+  return name == "str" || name == "string";
+}
+
+const ast::Function* find_main(const CheckedProgram& program) {
+  if (program.entry_flows.size() != 1) return nullptr;
+  return program.functions[program.entry_flows.front()].syntax;
+}
+
+Value parse_input(const CheckedProgram& program, const ast::Parameter& parameter, const std::string& text) {
+  if (parameter.type == nullptr || takes_text(program, *parameter.type)) return text;
+  if (std::optional<Value> parsed = try_parse_json(text)) return std::move(*parsed);
+  refuse("the input `{}` is declared as {}, so it must be JSON, such as 12, true or [\"a\"]",
+         parameter.name.text, program.sources.text(parameter.type->span));
+}
+
+}  // namespace
+
+Value invoke_main(const Program& program, const TextInputs& inputs) {
+  Value values = make_map();
+  for (const auto& [name, text] : inputs) {
+    if (find_invalid_utf8(name) || find_invalid_utf8(text))
+      refuse("the input `{}` is not UTF-8", repair_utf8(name));
+    values.own_map().set(name, text);
+  }
+
+  if (const ast::Function* main = find_main(program.checked())) {
+    std::vector<std::string> missing;
+    for (const ast::Parameter& parameter : main->parameters) {
+      const auto given = inputs.find(std::string{parameter.name.text});
+      if (given != inputs.end()) {
+        values.own_map().set(given->first, parse_input(program.checked(), parameter, given->second));
+      } else if (parameter.default_value == nullptr) {
+        missing.push_back(fmt::format("--input {}=...", parameter.name.text));
+      }
+    }
+    if (!missing.empty()) refuse("`main` needs {}", join(missing, " "));
+  }
+  return make_map({{"inputs", values}});
+}
+
+Value invoke_test(std::size_t index) {
+  return make_map({{"test", index}});
+}
+
+std::vector<std::string> input_names(const Value& invocation) {
+  std::vector<std::string> names;
+  if (const Value inputs = member(invocation, "inputs"); inputs.is(Tag::Map)) {
+    for (const auto& [name, value] : inputs.as_map()) names.emplace_back(name.text());
+  }
+  return names;
+}
+
+run::Task::Body entry_for(const Value& invocation) {
+  return [invocation](run::Task& task) {
+    vm::Fiber& fiber = task.fiber();
+    if (const Value test = member(invocation, "test"); test.is(Tag::Int)) {
+      return fiber.instance().run_test(fiber, static_cast<std::size_t>(test.as_int()));
+    }
+    return fiber.instance().run_main(fiber, member(invocation, "inputs"));
+  };
+}
+
+}  // namespace nexa::runtime

@@ -1,0 +1,23 @@
+#include "runtime/library.h"
+
+#include "stdlib/namespaces.h"
+
+namespace nexa::runtime {
+
+void add_all_builtins(vm::Library& library) {
+  vm::add_core_builtins(library);
+
+  library.add_functions(stdlib::channel_builtins());
+  library.add_functions(stdlib::csv_builtins());
+  library.add_functions(stdlib::fs_builtins());
+  library.add_functions(stdlib::http_builtins());
+  library.add_functions(stdlib::json_builtins());
+  library.add_functions(stdlib::process_builtins());
+  library.add_functions(stdlib::shell_builtins());
+  library.add_functions(stdlib::task_builtins());
+  library.add_functions(stdlib::time_builtins());
+  library.add_functions(stdlib::waiting_builtins());
+  library.add_methods(stdlib::task_methods());
+}
+
+}  // namespace nexa::runtime

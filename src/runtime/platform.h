@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "config/configuration.h"
+#include "io/event_loop.h"
+#include "io/http.h"
+#include "io/process.h"
+#include "journal/store.h"
+
+namespace nexa::runtime {
+
+// What a Runtime stands on. The simulator has one of its own.
+class Platform {
+ public:
+  virtual ~Platform() = default;
+
+  virtual io::Loop& loop() = 0;
+  virtual io::HttpClient& http() = 0;
+  virtual io::Processes& processes() = 0;
+  virtual const config::Environment& environment() const = 0;
+  // Absolute.
+  virtual const std::string& working_folder() const = 0;
+  virtual std::string user_name() const = 0;
+
+  // Makes the store if there is none yet.
+  virtual journal::Store& store() = 0;
+  virtual bool has_store() const = 0;
+};
+
+// This machine, with this process's environment and working folder.
+class LocalPlatform final : public Platform {
+ public:
+  // Without a path, the store is NEXA_STORE, or else `.nexa/store.sqlite3`.
+  explicit LocalPlatform(std::string store_path = {});
+
+  io::EventLoop& loop() override { return loop_; }
+  io::HttpClient& http() override { return *http_; }
+  io::Processes& processes() override { return *processes_; }
+  const config::Environment& environment() const override { return environment_; }
+  const std::string& working_folder() const override { return working_folder_; }
+  std::string user_name() const override;
+  journal::Store& store() override;
+  bool has_store() const override;
+
+  const std::string& store_path() const { return store_path_; }
+  // From now on, runs are kept only for as long as this object lasts.
+  void keep_store_in_memory() { store_ = journal::open_memory_store(); }
+
+ private:
+  io::EventLoop loop_;
+  std::unique_ptr<io::HttpClient> http_;
+  std::unique_ptr<io::Processes> processes_;
+  config::Environment environment_;
+  std::string working_folder_;
+  std::string store_path_;
+  // Null until it is first needed.
+  std::unique_ptr<journal::Store> store_;
+};
+
+}  // namespace nexa::runtime

@@ -1,0 +1,268 @@
+#include "runtime/runtime.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/digest.h"
+#include "run/payload.h"
+#include "run/rewind.h"
+#include "runtime/invocation.h"
+#include "runtime/library.h"
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/json.h"
+#include "value/operators.h"
+#include "value/portable.h"
+
+namespace nexa::runtime {
+namespace {
+
+using journal::RunOrigin;
+using journal::RunRecord;
+using journal::Status;
+
+constexpr std::size_t run_id_bytes = 8;
+constexpr std::size_t nonce_bytes = 16;
+constexpr std::size_t longest_run_id = 200;
+
+void check_run_id(const std::string& id) {
+  const bool is_plain =
+      !find_invalid_utf8(id) && escape_controls(id) == id && id.find_first_of("\n\t") == std::string::npos;
+  if (id.empty() || id.size() > longest_run_id || id.starts_with('-') || !is_plain || id == "prune") {
+    refuse("a run's id is up to {} bytes of text on one line, and does not start with `-`", longest_run_id);
+  }
+}
+
+// The origin holds the first limits too, since a run can be killed before it has a summary.
+std::string encode_job(const Value& invocation, const run::Limits& limits, const run::Secrets& secrets) {
+  return run::encode_payload(make_map({{"call", invocation}, {"limits", to_value(limits)}}), secrets);
+}
+
+Value invocation_of(const RunOrigin& origin, run::Secrets& secrets) {
+  return member(from_portable(secrets.restore_json(origin.invocation)), "call");
+}
+
+bool is_same_job(const RunOrigin& origin, const Program& program, const Value& invocation,
+                 run::Secrets& secrets) {
+  if (origin.program_path != program.path()) return false;
+  // A key may have been rotated, or have stopped counting as a secret.
+  const Value redacted = from_portable(run::encode_payload(invocation, secrets));
+  if (equal(member(from_portable(origin.invocation), "call"), redacted)) return true;
+  try {
+    return equal(invocation_of(origin, secrets), invocation);
+  } catch (const run::Fault&) {
+    return false;
+  }
+}
+
+run::Limits limits_for(const RunRecord& record, const run::Limits& newer) {
+  const run::Limits older = record.summary.detail.empty()
+                                ? run::to_limits(member(from_portable(record.origin.invocation), "limits"))
+                                : run::read_report(record.summary).limits;
+  return {.timeout_seconds = newer.timeout_seconds ? newer.timeout_seconds : older.timeout_seconds,
+          .max_tokens = newer.max_tokens ? newer.max_tokens : older.max_tokens,
+          .max_model_calls = newer.max_model_calls ? newer.max_model_calls : older.max_model_calls,
+          .max_cost = newer.max_cost ? newer.max_cost : older.max_cost};
+}
+
+void check_can_retry(const RunRecord& record) {
+  const Status status = record.summary.status;
+  if (status == Status::Completed)
+    refuse("run {} has completed, so there is nothing to try again", record.origin.id);
+  if (!is_finished(status))
+    refuse("run {} has not failed or been stopped: it needs `nexa resume`", record.origin.id);
+}
+
+std::vector<journal::StoredFile> as_shown(std::vector<journal::StoredFile> stored) {
+  for (journal::StoredFile& file : stored) file.text = parse_json(file.text).text();
+  return stored;
+}
+
+std::shared_ptr<const Program> runnable(std::shared_ptr<const Program> program) {
+  if (!program->is_runnable()) throw RefusedProgram{std::move(program)};
+  return program;
+}
+
+}  // namespace
+
+Runtime::Runtime(Platform& platform) : platform_{platform} {
+  add_all_builtins(library_);
+}
+
+std::shared_ptr<const Program> Runtime::load(std::string_view path, const CheckOptions& options) const {
+  return load(path, options, DiskReader{platform_.working_folder()});
+}
+
+std::shared_ptr<const Program> Runtime::load(std::string_view path, const CheckOptions& options,
+                                             const SourceReader& reader) const {
+  return std::make_shared<const Program>(path, options, library_, reader);
+}
+
+std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program, const Value& invocation,
+                                          const StartOptions& options, io::Console& console) {
+  program = runnable(std::move(program));
+  auto setting = std::make_unique<Setting>(platform_, *program, platform_.working_folder());
+  if (options.id) {
+    check_run_id(*options.id);
+    if (const auto record = platform_.store().find(*options.id)) {
+      return take_up_again(*record, *program, invocation, options, *setting, console);
+    }
+  } else if (!options.ignores_twin) {
+    refuse_twin(*program, invocation, *setting);
+  }
+
+  const RunOrigin origin{.id = options.id.value_or(io::random_hex(run_id_bytes)),
+                         .nonce = io::random_hex(nonce_bytes),
+                         .program_path = program->path(),
+                         .working_folder = platform_.working_folder(),
+                         .invocation = encode_job(invocation, options.limits, setting->secrets),
+                         .created_us = platform_.loop().wall_time().count()};
+  const auto enrol = [this, origin, program] {
+    return platform_.store().create(origin, storable_sources(*program));
+  };
+  run::RunSetup setup{.entry = entry_for(invocation),
+                      .limits = options.limits,
+                      .recorder = options.id ? run::Recorder{enrol(), 0, false} : run::Recorder{enrol}};
+  return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
+                                     std::move(setup));
+}
+
+std::unique_ptr<Execution> Runtime::take_up_again(const RunRecord& record, const Program& program,
+                                                  const Value& invocation, const StartOptions& options,
+                                                  Setting& setting, io::Console& console) {
+  const RunOrigin& origin = record.origin;
+  if (!is_same_job(origin, program, invocation, setting.secrets)) {
+    refuse("run {} was started with {}; choose another id", origin.id,
+           origin.program_path == program.path() ? "other inputs" : origin.program_path);
+  }
+  std::unique_ptr<Execution> execution =
+      resume(origin.id, {.limits = options.limits, .input = run::InputSource::Repeated}, console);
+  if (execution->program() && execution->program()->files() != program.files()) {
+    console.write_error(
+        escape_controls(fmt::format("note: run {} goes on with the source that it started with; `nexa resume "
+                                    "--with` moves it to new source\n",
+                                    origin.id)));
+  }
+  return execution;
+}
+
+void Runtime::refuse_twin(const Program& program, const Value& invocation, Setting& setting) const {
+  if (!platform_.has_store()) return;
+  journal::Store& store = platform_.store();
+  for (RunRecord& other : store.list({.only_unfinished = true, .program_path = program.path()})) {
+    if (other.summary.began_write && is_same_job(other.origin, program, invocation, setting.secrets) &&
+        !store.is_owned(other.origin.id)) {
+      throw UnfinishedTwin{std::move(other)};
+    }
+  }
+}
+
+std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const ResumeOptions& options,
+                                           io::Console& console) {
+  journal::Store& store = platform_.store();
+  std::unique_ptr<journal::Lease> lease = store.acquire(run_id);
+  // Read under the lease, since the last owner may just have finished it.
+  const RunRecord record = find_run(run_id);
+  if (options.is_retry) {
+    check_can_retry(record);
+  } else if (is_finished(record.summary.status)) {
+    run::Ending stored{.report = run::read_report(record.summary), .is_stored = true};
+    return std::make_unique<Execution>(platform_.loop(), run_id, std::move(stored));
+  }
+
+  const RunOrigin& origin = record.origin;
+  if (!std::filesystem::is_directory(origin.working_folder)) {
+    refuse("run {} works in {}, which is not there now", run_id, origin.working_folder);
+  }
+  std::shared_ptr<const Program> program = load_for(origin, options.with_path);
+  auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
+
+  std::vector<journal::Entry> entries = store.entries(run_id);
+  run::Recorder recorder{std::move(lease), entries.size(), record.summary.began_write,
+                         options.with_path ? storable_sources(*program) : std::vector<journal::StoredFile>{}};
+  if (options.is_retry) {
+    for (const journal::Entry& entry :
+         run::plan_rewind(run::History{entries}, run::read_report(record.summary), signature())) {
+      recorder.append(entry);
+      entries.push_back(entry);
+    }
+  }
+
+  run::RunSetup setup{.entry = entry_for(invocation_of(origin, setting->secrets)),
+                      .limits = limits_for(record, options.limits),
+                      .history = run::History{std::move(entries)},
+                      .recorder = std::move(recorder),
+                      .input = console.is_input_typed() ? run::InputSource::Continuing : options.input};
+  return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
+                                     std::move(setup));
+}
+
+std::unique_ptr<Execution> Runtime::replay(const std::string& run_id, io::Console& console) {
+  const RunOrigin origin = find_run(run_id).origin;
+  std::shared_ptr<const Program> program = load_for(origin, std::nullopt);
+  auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
+  run::RunSetup setup{.entry = entry_for(invocation_of(origin, setting->secrets)),
+                      .history = run::History{platform_.store().entries(run_id)}};
+  return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
+                                     std::move(setup));
+}
+
+bool Runtime::has_missed_message(const std::string& run_id, const run::Ending& ending) const {
+  const Status status = ending.report.status;
+  if (is_finished(status) || status == Status::Interrupted) return false;
+  const std::vector<journal::Message> inbox = platform_.store().inbox(run_id);
+  return !inbox.empty() && inbox.back().number > ending.last_message_seen;
+}
+
+std::shared_ptr<const Program> Runtime::load_for(const RunOrigin& origin,
+                                                 const std::optional<std::string>& with_path) const {
+  const CheckOptions options{.inputs = input_names(member(from_portable(origin.invocation), "call")),
+                             .harness = HarnessMode::Off};
+  if (with_path) return runnable(load(*with_path, options));
+
+  const config::Configuration environment{platform_.environment()};
+  run::Secrets secrets{environment};
+  std::vector<journal::StoredFile> files = platform_.store().sources(origin.id);
+  for (journal::StoredFile& file : files)
+    file.text = parse_json(secrets.restore_json(std::move(file.text))).text();
+  const std::string main_path = shorten_path(files.at(0).path, origin.working_folder);
+  return runnable(load(main_path, options, StoredReader{origin.working_folder, std::move(files)}));
+}
+
+// Each text is stored as a JSON string, so that a key pasted into the source is left out like any other.
+std::vector<journal::StoredFile> Runtime::storable_sources(const Program& program) const {
+  const config::Configuration environment{platform_.environment()};
+  const run::Secrets secrets{environment};
+  std::vector<journal::StoredFile> files = program.files();
+  for (journal::StoredFile& file : files) file.text = secrets.redact_json(to_json(file.text));
+  return files;
+}
+
+std::vector<journal::StoredFile> Runtime::shown_sources(const std::string& run_id) const {
+  return as_shown(platform_.store().sources(run_id));
+}
+
+std::vector<journal::StoredFile> Runtime::shown_sources(const Program& program) const {
+  return as_shown(storable_sources(program));
+}
+
+RunRecord Runtime::find_run(std::string_view id_or_prefix) const {
+  if (!platform_.has_store())
+    refuse("there are no runs here; go to the folder where the run was started, or give --store");
+  journal::Store& store = platform_.store();
+  if (auto record = store.find(id_or_prefix)) return std::move(*record);
+
+  const std::vector<std::string> ids =
+      id_or_prefix.empty() ? std::vector<std::string>{} : store.ids_starting_with(id_or_prefix, 5);
+  if (ids.empty()) refuse("there is no run `{}`; `nexa runs` lists them", id_or_prefix);
+  if (ids.size() > 1) refuse("several runs start with `{}`: {}", id_or_prefix, join(ids, ", "));
+  return store.find(ids.front()).value();
+}
+
+run::Signature Runtime::signature() const {
+  const config::Configuration environment{platform_.environment()};
+  const std::string user = environment.variable("NEXA_OPERATOR").value_or(platform_.user_name());
+  return {.by = repair_utf8(user), .at = platform_.loop().wall_time()};
+}
+
+}  // namespace nexa::runtime

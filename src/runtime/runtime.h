@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/inbox.h"
+#include "run/input.h"
+#include "runtime/execution.h"
+#include "runtime/platform.h"
+#include "runtime/program.h"
+
+namespace nexa::runtime {
+
+struct StartOptions {
+  // If set, the run has this id, and starting it again resumes it or reports its ending.
+  std::optional<std::string> id;
+  run::Limits limits;
+  // Starts even though an unfinished run of the same job has begun to write.
+  bool ignores_twin = false;
+};
+
+struct ResumeOptions {
+  // The run goes on with this program instead, if its whole journal matches it.
+  std::optional<std::string> with_path;
+  // Those that are set replace the run's own.
+  run::Limits limits;
+  // Takes a failed or stopped run back to where it can be tried again.
+  bool is_retry = false;
+  // Unless a person is typing.
+  run::InputSource input = run::InputSource::Unrelated;
+};
+
+// Starts and resumes runs. Every front end is a thin caller of this class and of Operator.
+// Its calls throw Refusal, journal::Conflict, journal::StoreFailure and run::Fault.
+class Runtime {
+ public:
+  explicit Runtime(Platform& platform);
+
+  Platform& platform() const { return platform_; }
+  const vm::Library& library() const { return library_; }
+
+  // The program may have errors.
+  std::shared_ptr<const Program> load(std::string_view path, const CheckOptions& options = {}) const;
+  std::shared_ptr<const Program> load(std::string_view path, const CheckOptions& options,
+                                      const SourceReader& reader) const;
+
+  // The console outlives the execution.
+  std::unique_ptr<Execution> start(std::shared_ptr<const Program> program, const Value& invocation,
+                                   const StartOptions& options, io::Console& console);
+  std::unique_ptr<Execution> resume(const std::string& run_id, const ResumeOptions& options,
+                                    io::Console& console);
+  // Runs it again from its journal, with its prints and no effects.
+  std::unique_ptr<Execution> replay(const std::string& run_id, io::Console& console);
+
+  // An operator's word may arrive just as a run is let go of. Then nobody else will resume it for that word.
+  bool has_missed_message(const std::string& run_id, const run::Ending& ending) const;
+
+  // By id or unique prefix.
+  journal::RunRecord find_run(std::string_view id_or_prefix) const;
+  // The program of a run as it is stored, with secrets left as references.
+  std::vector<journal::StoredFile> shown_sources(const std::string& run_id) const;
+  std::vector<journal::StoredFile> shown_sources(const Program& program) const;
+  // Who is at work here, and when.
+  run::Signature signature() const;
+
+ private:
+  std::unique_ptr<Execution> take_up_again(const journal::RunRecord& record, const Program& program,
+                                           const Value& invocation, const StartOptions& options,
+                                           Setting& setting, io::Console& console);
+  void refuse_twin(const Program& program, const Value& invocation, Setting& setting) const;
+  std::shared_ptr<const Program> load_for(const journal::RunOrigin& origin,
+                                          const std::optional<std::string>& with_path) const;
+  std::vector<journal::StoredFile> storable_sources(const Program& program) const;
+
+  Platform& platform_;
+  vm::Library library_;
+};
+
+}  // namespace nexa::runtime

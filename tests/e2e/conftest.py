@@ -1,0 +1,20 @@
+"""These tests run the real binary, which `NEXA_BINARY` names, in a folder of their own."""
+
+import pytest
+from ledger import Ledger
+from workspace import Workspace
+
+
+@pytest.fixture
+def nexa(tmp_path):
+    workspace = Workspace(tmp_path)
+    yield workspace
+    workspace.kill_all()
+
+
+@pytest.fixture
+def ledger(nexa):
+    """A payment service on loopback. Programs find it with `os.getenv("LEDGER")`."""
+    with Ledger() as service:
+        nexa.environment["LEDGER"] = service.url
+        yield service
