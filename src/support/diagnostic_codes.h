@@ -42,6 +42,7 @@
   X(WriteInReadTool, "write-in-read-tool")         \
   X(RepeatedWrite, "repeated-write")               \
   X(Receive, "receive")                            \
+  X(Unsupported, "unsupported")                    \
   X(LoopWithoutExit, "E-001")                      \
   X(TooManySteps, "E-002")                         \
   X(LoopWithoutTimeout, "E-003")                   \

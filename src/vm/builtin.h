@@ -29,6 +29,11 @@ struct Builtin {
   std::variant<PlainFunction, ChangingMethod, ResumableFunction, ResumableChangingMethod> code;
 };
 
+inline bool changes_receiver(const Builtin& method) {
+  return std::holds_alternative<ChangingMethod>(method.code) ||
+         std::holds_alternative<ResumableChangingMethod>(method.code);
+}
+
 using Builtins = std::span<const Builtin>;
 
 }  // namespace nexa::vm

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 namespace nexa::vm {
 
 class Instance;
+class Machine;
 
 // Whoever runs a fiber. The VM itself does no input or output.
 class Host {
@@ -42,7 +44,9 @@ class Fiber {
   // Gives the fiber its work. Nothing runs yet.
   void start(Routine<Value> root);
   // Goes on from where it stands. Each pass of a loop and each call of a Nexa function is a turn, and takes
-  // one from `turns`. Faults pass through as C++ exceptions, and the fiber is then only fit to be destroyed.
+  // one from `turns` as it begins. Building a struct with defaults or invariants is a call, and so is
+  // checking its invariants again. Faults pass through as C++ exceptions, and the fiber is then only fit to
+  // be destroyed.
   Pause run(std::int64_t& turns);
   // Once it has finished.
   const Completion& completion() const;
@@ -60,8 +64,8 @@ class Fiber {
   // Makes `run` return Parked. The routine goes on when `run` is next called.
   Routine<> park();
 
-  Instance& instance() const;
-  Host& host() const;
+  Instance& instance() const { return instance_; }
+  Host& host() const { return host_; }
   // Of the innermost Nexa code, or no place.
   Location location() const;
   // Whether it is inside a `defer`, `errdefer` or `finally` that runs because of an error or a stop.
@@ -69,6 +73,14 @@ class Fiber {
   // A slot that belongs to the innermost call of a flow, or else to the fiber. It starts as null; the agent
   // layer keeps reflections and hooks there.
   Value& flow_state();
+
+  // For the VM alone.
+  Machine& machine() const { return *machine_; }
+
+ private:
+  Instance& instance_;
+  Host& host_;
+  std::unique_ptr<Machine> machine_;
 };
 
 // A function value made of native code and whatever that captures.

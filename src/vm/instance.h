@@ -13,6 +13,7 @@ namespace nexa::vm {
 
 // Bytecode and constants. Never changes, apart from caches, and serves any number of runs on one thread.
 class Program;
+struct Segment;
 
 // The program must have no errors, and it and the library must outlive the result. A construct whose
 // intrinsic the library lacks is reported as an error in the program's diagnostics, and the result is null.
@@ -33,8 +34,17 @@ class Instance {
   // Calls `entry` with no arguments.
   Routine<Value> run_function(Fiber& fiber, Value entry);
 
-  // The flow, function or agent of that name.
+  // The flow, function, tool or agent of that name. The last two exist once the top level has begun.
   std::optional<Value> declared(std::string_view name) const;
+
+  // For the VM alone.
+  const Program& program() const { return *program_; }
+  Segment& globals() const { return *globals_; }
+
+ private:
+  std::shared_ptr<const Program> program_;
+  // The registers of the top level's code.
+  std::unique_ptr<Segment> globals_;
 };
 
 }  // namespace nexa::vm

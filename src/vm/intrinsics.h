@@ -128,7 +128,8 @@ inline constexpr std::string_view render_template = "$template";
 //   "error"     Present only if it raised: the error, which the VM then throws.
 inline constexpr std::string_view python_block = "$python";
 
-// Those below are optional. Without them, what would need them is a NameError or an AttributeError.
+// Those below are needed only by programs that use Python's names or objects. Without `$python.method`, a
+// method that is not native is an AttributeError.
 
 // (name: str, arguments: list, named) -> the result of calling a Python builtin or a member of `os`, `sys`,
 // `time` or `json`, as in "hex" or "os.path.join". Also a core builtin such as "len" or "sorted" that was

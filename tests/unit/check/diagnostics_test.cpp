@@ -64,6 +64,8 @@ TEST(Diagnostics, ReadAsTheExpectedFilesSay) {
 TEST(Diagnostics, EveryCodeHasACase) {
   const Files files = read_files(tests_folder / "diagnostics");
   std::set<std::string_view> untested(all_code_ids().begin(), all_code_ids().end());
+  // Only the compiler reports this one.
+  untested.erase(code_id(Code::Unsupported));
   for (const auto& [path, source] : files) {
     if (!is_case(path)) continue;
     const CheckedProgram program = check_files(files, path);

@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <array>
+
+#include "value/operators.h"
+#include "vm/intrinsics.h"
+#include "vm/machine/machine.h"
+
+namespace nexa::vm {
+namespace {
+
+// The methods of Python's own types that are not native, and that leave their receiver as it is.
+constexpr auto python_methods = std::to_array<std::string_view>(
+    {"dict.fromkeys",        "float.as_integer_ratio", "float.conjugate", "float.hex",     "float.is_integer",
+     "int.as_integer_ratio", "int.bit_count",          "int.bit_length",  "int.conjugate", "int.to_bytes",
+     "str.encode",           "str.expandtabs",         "str.format_map",  "str.isascii",   "str.isdecimal",
+     "str.isidentifier",     "str.isnumeric",          "str.isprintable", "str.istitle",   "str.maketrans",
+     "str.rindex",           "str.rpartition",         "str.swapcase",    "str.translate"});
+
+bool is_python_method(const Value& receiver, std::string_view name) {
+  return std::ranges::find(python_methods, fmt::format("{}.{}", type_name(receiver), name)) !=
+         python_methods.end();
+}
+
+Value& held_by(Value& receiver) {
+  return receiver.is(Tag::Place) ? *receiver.as_place() : receiver;
+}
+
+bool is_record(const Value& value) {
+  return value.is(Tag::Struct) || value.is(Tag::Variant);
+}
+
+// The field of that name, which a call falls back on where there is no such method.
+std::optional<Value> callable_field(const Value& object, const Value& name) {
+  if (object.is(Tag::Handle)) return object.as_handle().field(name.text());
+  if (object.is(Tag::Map)) {
+    if (const Value* item = object.as_map().find(name)) return *item;
+  } else if (is_record(object)) {
+    const std::vector<std::string>& names = object.as_record().type->field_names;
+    const auto found = std::ranges::find(names, name.text());
+    if (found != names.end()) return object.as_record().fields()[found - names.begin()];
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Value Machine::take_named(const Instruction& instruction, Value* after_arguments) const {
+  return instruction.has(flag::named) ? std::move(*after_arguments) : Value{};
+}
+
+void Machine::call_value(const Instruction& instruction) {
+  Value callee = std::move(at(instruction.b));
+  Value* const arguments = &at(instruction.b) + 1;
+  const Chunk* chunk = chunk_of(callee);
+  if (chunk != nullptr && chunk->parameter_count == instruction.c && !instruction.has(flag::named)) {
+    return push_closure(callee, arguments, {arguments, instruction.c});
+  }
+  call_any(std::move(callee), take_values(arguments, instruction.c),
+           take_named(instruction, arguments + instruction.c));
+}
+
+void Machine::call_any(Value callee, std::vector<Value> arguments, Value named) {
+  const Chunk* chunk = chunk_of(callee);
+  if (chunk == nullptr) return await(fiber_.call(std::move(callee), std::move(arguments), std::move(named)));
+  bind_arguments(chunk->info, arguments, named);
+  push_closure(callee, free_registers(), arguments);
+}
+
+void Machine::push_closure(const Value& closure, Value* window, std::span<Value> arguments) {
+  const Chunk& chunk = *chunk_of(closure);
+  push_frame(chunk, window, arguments);
+  const std::span<const Value> captured = static_cast<const Closure&>(as_function(closure)).captured();
+  for (std::size_t index = 0; index < captured.size(); ++index) at(chunk.captures[index]) = captured[index];
+  if (chunk.itself) at(*chunk.itself) = closure;
+}
+
+void Machine::call_in_registers(const Instruction& instruction, const Signature& signature) {
+  Value* const slots = &at(instruction.b);
+  const std::size_t count = instruction.c;
+  Released in_use{slots, std::max(count, signature.size())};
+  if (instruction.has(flag::named) || !signature.try_bind(slots, count)) {
+    Value named = take_named(instruction, slots + count);
+    if (belongs_to_python(signature, {slots, count})) {
+      return await(call_builtin(fiber_, signature, take_values(slots, count), std::move(named)));
+    }
+    signature.bind(slots, count, named);
+  }
+
+  const Arguments arguments{slots, signature.size()};
+  const auto& code = signature.builtin().code;
+  if (const auto* plain = std::get_if<PlainFunction>(&code)) {
+    at(instruction.a) = (*plain)(arguments);
+  } else if (const auto* changing = std::get_if<ChangingMethod>(&code)) {
+    at(instruction.a) = (*changing)(held_by(slots[0]), arguments.subspan(1));
+  } else {
+    const auto* resumable = std::get_if<ResumableFunction>(&code);
+    await(resumable != nullptr
+              ? (*resumable)(fiber_, arguments)
+              : std::get<ResumableChangingMethod>(code)(fiber_, held_by(slots[0]), arguments.subspan(1)),
+          Use::Store, arguments);
+    in_use.dismiss();
+  }
+}
+
+void Machine::call_method(const Instruction& instruction) {
+  MethodSite& site = program_.methods[instruction.d];
+  Value& slot = at(instruction.b);
+  Value& receiver = held_by(slot);
+  if (!receiver.is(site.tag) && !find_method(site, receiver)) return call_missing_method(instruction);
+  if (is_record(receiver)) return call_own_method(instruction, *site.chunk);
+  if (slot.is(Tag::Place) && !changes_receiver(site.builtin->builtin())) slot = receiver;
+  call_in_registers(instruction, *site.builtin);
+}
+
+bool Machine::find_method(MethodSite& site, Value& receiver) const {
+  const std::string_view name = site.name.text();
+  if (is_record(receiver)) {
+    const RecordType& type = *receiver.as_record().type;
+    if (site.type == &type) return true;
+    const RecordLayout* layout = program_.layout_of(type);
+    if (layout == nullptr || !layout->methods.contains(name)) return false;
+    site.type = &type;
+    site.chunk = layout->methods.at(name);
+    return true;
+  }
+  if (is_foreign(receiver)) return false;
+  const Builtin* method = program_.library.method(receiver.is_null() ? "Option" : type_name(receiver), name);
+  if (method == nullptr) return false;
+  site.builtin = &program_.signature_of(*method);
+  // Handles of all types share one tag, and a null must be made a None each time.
+  site.tag = receiver.is(Tag::Handle) || receiver.is(Tag::Null) ? Tag::Unset : receiver.tag();
+  if (receiver.is(Tag::Null)) receiver = Value::none();
+  return true;
+}
+
+void Machine::call_own_method(const Instruction& instruction, const Chunk& method) {
+  Value* const slots = &at(instruction.b);
+  if (instruction.c == method.parameter_count && !instruction.has(flag::named)) {
+    push_frame(method, slots, {slots, instruction.c});
+  } else {
+    std::vector<Value> arguments = take_values(slots, instruction.c);
+    bind_arguments(method.info, arguments, take_named(instruction, slots + instruction.c));
+    push_frame(method, slots, arguments);
+  }
+  if (!at(0).is(Tag::Place)) return;
+  Value* const receiver = at(0).as_place();
+  if (method.changes_self) frame_->receiver = receiver;
+  at(0) = method.changes_self && !instruction.has(flag::keep) ? std::move(*receiver) : *receiver;
+}
+
+void Machine::call_missing_method(const Instruction& instruction) {
+  const Value& name = program_.methods[instruction.d].name;
+  Value* const slots = &at(instruction.b);
+  const Value receiver = held_by(slots[0]);
+  release(slots[0]);
+  std::vector<Value> arguments = take_values(slots + 1, instruction.c - 1);
+  Value named = take_named(instruction, slots + instruction.c);
+
+  if (is_foreign(receiver) ||
+      (is_python_method(receiver, name.text()) && has_intrinsic(fiber_, intrinsics::python_method))) {
+    return await(call_intrinsic(fiber_, intrinsics::python_method,
+                                {receiver, name, make_list(std::move(arguments)), named}));
+  }
+  if (std::optional<Value> field = callable_field(receiver, name)) {
+    return call_any(std::move(*field), std::move(arguments), std::move(named));
+  }
+  if (name.text() == "$await")
+    raise(kinds::type, "a value of type {} cannot be awaited", type_name(receiver));
+  if (name.text() == "$pass") raise(kinds::type, "`pass` needs an actor, not {}", type_name(receiver));
+  raise(kinds::attribute, "{} has no method `{}`", type_name(receiver), name.text());
+}
+
+}  // namespace nexa::vm

@@ -1,0 +1,279 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "support/invariant.h"
+#include "value/display.h"
+#include "value/limits.h"
+#include "value/operators.h"
+#include "vm/intrinsics.h"
+#include "vm/machine/machine.h"
+
+namespace nexa::vm {
+namespace {
+
+// The buffer of interpolation is given back once it has grown past this.
+constexpr std::size_t kept_text_bytes = 4096;
+
+bool is_record(const Value& value) {
+  return value.is(Tag::Struct) || value.is(Tag::Variant);
+}
+
+bool has_key(const Value& value, const Value& key) {
+  if (value.is(Tag::Map)) return value.as_map().find(key) != nullptr;
+  if (!is_record(value)) return false;
+  const std::vector<std::string>& names = value.as_record().type->field_names;
+  return std::ranges::find(names, key.text()) != names.end();
+}
+
+bool is_of_kind(const Value& value, std::string_view kind) {
+  return (value.is(Tag::Error) && value.as_error().matches(kind)) || type_name(value) == kind;
+}
+
+Value part_of(const Value& whole, std::size_t index) {
+  if (whole.is_sequence()) return whole.items()[index];
+  if (is_record(whole)) return whole.as_record().fields()[index];
+  return whole.is_null() ? Value{} : whole.unboxed();
+}
+
+Relation relation_of(Op op, Op first) {
+  return static_cast<Relation>(static_cast<int>(op) - static_cast<int>(first));
+}
+
+// A word of a `python!` block is a variable, which starts as the builtin of that name if there is one.
+bool is_builtin_named(const Value& value, const Value& name) {
+  return value.is(Tag::Function) && chunk_of(value) == nullptr && as_function(value).name() == name.text();
+}
+
+std::uint64_t count_passes(std::int64_t start, std::int64_t stop, std::int64_t step) {
+  if (step > 0 ? start >= stop : start <= stop) return 0;
+  const auto low = static_cast<std::uint64_t>(std::min(start, stop));
+  const auto high = static_cast<std::uint64_t>(std::max(start, stop));
+  const auto stride = static_cast<std::uint64_t>(step);
+  return ((high - low - 1) / (step > 0 ? stride : 0 - stride)) + 1;
+}
+
+const Value& inserted(const Value& value) {
+  return value.is(Tag::Some) ? value.unboxed() : value;
+}
+
+void append_inserted(std::string& text, const Value& value) {
+  if (value.is(Tag::String)) {
+    text += value.text();
+  } else if (value.is(Tag::Int)) {
+    std::array<char, 20> digits{};
+    text.append(digits.data(),
+                std::to_chars(digits.begin(), digits.end(), value.as_int()).ptr - digits.data());
+  } else if (!value.is_null()) {
+    append_display(text, inserted(value));
+  }
+  if (text.size() > limits::string_bytes) {
+    raise(kinds::overflow, "a string may not be longer than {} bytes", limits::string_bytes);
+  }
+}
+
+Routine<Value> interpolate_foreign(Fiber& fiber, const Value* texts, std::vector<Value> values) {
+  Value text = *texts;
+  for (const Value& value : values) {
+    if (!value.is_null()) text.append_text(co_await display_text(fiber, inserted(value)));
+    text.append_text((++texts)->text());
+  }
+  co_return text;
+}
+
+Routine<Value> apply_type_mode(Fiber& fiber, std::string violation) {
+  Value mode = "warn";
+  if (has_intrinsic(fiber, intrinsics::type_mode)) {
+    std::vector<Value> none;
+    mode = co_await call_intrinsic(fiber, intrinsics::type_mode, std::move(none));
+  }
+  if (mode.text() == "strict") raise(make_error(kinds::type_violation, std::move(violation)));
+  if (mode.text() != "forgiving") fiber.host().warn(fiber.location(), violation);
+  co_return Value{};
+}
+
+}  // namespace
+
+void Machine::perform(const Instruction& instruction) {
+  const auto [op, flags, a, b, c, d] = instruction;
+  switch (op) {
+    case Op::CheckBound: raise(kinds::name, "`{}` has no value yet", program_.constants[d].text());
+    case Op::CheckType: return check_type(instruction);
+    case Op::Collect: return collect(instruction);
+    case Op::Rebind: return rebind(instruction);
+
+    case Op::Add: return add(instruction, take_c(instruction));
+    case Op::AddInt: return add(instruction, d);
+    case Op::Subtract:
+    case Op::Multiply:
+    case Op::Divide:
+    case Op::Remainder: return calculate(instruction, op, take_c(instruction));
+    case Op::SubtractInt: return calculate(instruction, Op::Subtract, d);
+    case Op::MultiplyInt: return calculate(instruction, Op::Multiply, d);
+    case Op::RemainderInt: return calculate(instruction, Op::Remainder, d);
+    case Op::Negate: return negate_operand(instruction);
+    case Op::Compare: return compare_operands(instruction);
+
+    case Op::JumpIfTrue: return branch(instruction, is_true(take_a(instruction)));
+    case Op::JumpIfEqual:
+    case Op::JumpIfLess:
+    case Op::JumpIfLessEqual:
+    case Op::JumpIfGreater:
+    case Op::JumpIfGreaterEqual:
+      return compare_and_jump(instruction, relation_of(op, Op::JumpIfEqual), take_b(instruction));
+    case Op::JumpIfEqualInt:
+    case Op::JumpIfLessInt:
+    case Op::JumpIfLessEqualInt:
+    case Op::JumpIfGreaterInt:
+    case Op::JumpIfGreaterEqualInt:
+      return compare_and_jump(instruction, relation_of(op, Op::JumpIfEqualInt), instruction.immediate());
+
+    case Op::Iterate: return iterate(instruction);
+    case Op::Range: return start_range(instruction);
+
+    case Op::MakeList: at(a) = make_list(take_values(&at(b), c)); return;
+    case Op::MakeTuple: at(a) = make_tuple(take_values(&at(b), c)); return;
+    case Op::MakeMap: return make_map_of(instruction);
+    case Op::MakeRecord: at(a) = build_record(*program_.records[d], {&at(b), c}); return;
+    case Op::MakeClosure: at(a) = make_closure(*program_.chunks[d], take_values(&at(b), c)); return;
+    case Op::Wrap: at(a) = make_box(static_cast<Tag>(d), take_b(instruction)); return;
+    case Op::Interpolate: return interpolate(instruction);
+
+    case Op::GetSlice: return read_slice(instruction);
+    case Op::GetPart: at(a) = part_of(take_b(instruction), d); return;
+    case Op::SetField: return write_field(instruction);
+    case Op::PlaceField: return place_field(instruction);
+    case Op::PlaceIndex: return place_index(instruction);
+    case Op::Grow: return grow(instruction);
+
+    case Op::Call: return call_value(instruction);
+    case Op::CallChunk: return push_frame(*program_.chunks[d], &at(b), {&at(b), c});
+    case Op::CallMethod: return call_method(instruction);
+    case Op::Return: return return_from_frame(instruction);
+    case Op::FailEntry:
+      if (at(a).is(Tag::Err) && depth() == entry_depth_) unwind(propagation_error(at(a).unboxed()));
+      return;
+
+    case Op::Throw: return throw_value(take_a(instruction));
+    case Op::Raise: return unwind(take_a(instruction));
+    case Op::Unwrap: return unwrap(instruction);
+    case Op::RunCleanup:
+      at(a) = frame_->next - frame_->chunk->code.data();
+      frame_->next = &instruction + d;
+      return;
+    case Op::EndCleanup: frame_->next = frame_->chunk->code.data() + at(a).as_int(); return;
+
+    default: return branch(instruction, passes_test(instruction));
+  }
+}
+
+void Machine::branch(const Instruction& instruction, bool holds) {
+  if (holds == instruction.has(flag::negated)) return;
+  frame_->next = &instruction + instruction.d;
+  if (instruction.d <= 0) state_ = State::OwingTurn;
+}
+
+bool Machine::passes_test(const Instruction& instruction) {
+  const Value& value = at(instruction.a);
+  const auto operand = static_cast<std::size_t>(instruction.immediate());
+  switch (instruction.op) {
+    case Op::JumpIfSized: return value.is_sequence() && value.items().size() == operand;
+    case Op::JumpIfAtLeast: return value.is_sequence() && value.items().size() >= operand;
+    case Op::JumpIfRecord:
+      return is_record(value) && value.as_record().type == &program_.records[operand]->type;
+    case Op::JumpIfKey: return has_key(value, program_.constants[operand]);
+    case Op::JumpIfKind: return is_of_kind(value, program_.constants[operand].text());
+    case Op::JumpIfFits: return fits(value, *program_.checks[operand].type);
+    case Op::JumpIfFlowState: return frame_->has_flow_state && !flow_states_.front().is_null();
+    default: broken_invariant("the dispatch loop finishes every other instruction");
+  }
+}
+
+void Machine::check_type(const Instruction& instruction) {
+  const TypeCheck& check = program_.checks[instruction.d];
+  const Value& value = at(instruction.a);
+  if (!check.is_lenient) {
+    enforce(check, value);
+  } else if (!fits(value, *check.type)) {
+    await(apply_type_mode(fiber_, describe_violation(check, value)), Use::Discard);
+  }
+}
+
+void Machine::collect(const Instruction& instruction) {
+  Value collected = make_map();
+  for (const auto& [name, source, index] : program_.name_tables[instruction.d]) {
+    const Value& value = source == NamedValue::Source::Local    ? frame_->registers[index]
+                         : source == NamedValue::Source::Global ? globals_.values[index]
+                                                                : program_.constants[index];
+    if (!value.is_unset() && !is_builtin_named(value, name)) collected.own_map().set(name, value);
+  }
+  at(instruction.a) = std::move(collected);
+}
+
+void Machine::rebind(const Instruction& instruction) {
+  const Value values = take_a(instruction);
+  if (!values.is(Tag::Map)) return;
+  for (const auto& [name, source, index] : program_.name_tables[instruction.d]) {
+    if (source != NamedValue::Source::Local) continue;
+    if (const Value* value = values.as_map().find(name)) {
+      frame_->registers[index] = *value;
+    } else if (instruction.has(flag::reset)) {
+      frame_->registers[index] = Value{};
+    }
+  }
+}
+
+void Machine::iterate(const Instruction& instruction) {
+  const Value items = take_b(instruction);
+  at(instruction.a + 1) = 0;
+  if (is_foreign(items)) return ask_python("list", {items});
+  at(instruction.a) = to_sequence(items);
+}
+
+void Machine::start_range(const Instruction& instruction) {
+  Value* const walk = &at(instruction.a);
+  const std::size_t count = instruction.c;
+  const bool is_small =
+      std::all_of(walk, walk + count, [](const Value& bound) { return bound.is(Tag::Int); });
+  if (!is_small || (count == 3 && walk[2].as_int() == 0)) {
+    await(call_builtin(fiber_, *program_.signatures[instruction.d], take_values(walk, count), {}));
+    walk[1] = 0;
+    return;
+  }
+  const std::int64_t start = count == 1 ? 0 : walk[0].as_int();
+  const std::int64_t stop = walk[count == 1 ? 0 : 1].as_int();
+  const std::int64_t step = count == 3 ? walk[2].as_int() : 1;
+  walk[0] = count_passes(start, stop, step);
+  walk[1] = start;
+  walk[2] = step;
+}
+
+void Machine::make_map_of(const Instruction& instruction) {
+  Value map = instruction.has(flag::extend) ? std::move(at(instruction.a)) : make_map();
+  Value* const entries = &at(instruction.b);
+  const Released consumed{entries, instruction.c};
+  for (std::size_t index = 0; index < instruction.c; index += 2) {
+    map.own_map().set(entries[index], std::move(entries[index + 1]));
+  }
+  at(instruction.a) = std::move(map);
+}
+
+void Machine::interpolate(const Instruction& instruction) {
+  const Value* const texts = &program_.constants[instruction.d];
+  Value* const values = &at(instruction.b);
+  const std::size_t count = instruction.c;
+  if (std::any_of(values, values + count, [](const Value& value) { return is_foreign(inserted(value)); })) {
+    return await(interpolate_foreign(fiber_, texts, take_values(values, count)));
+  }
+  text_.clear();
+  for (std::size_t index = 0; index < count; ++index) {
+    text_ += texts[index].text();
+    append_inserted(text_, values[index]);
+    release(values[index]);
+  }
+  text_ += texts[count].text();
+  at(instruction.a) = text_;
+  if (text_.capacity() > kept_text_bytes) std::string{}.swap(text_);
+}
+
+}  // namespace nexa::vm
