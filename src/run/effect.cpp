@@ -63,6 +63,7 @@ class Performance {
 
   vm::Routine<Outcome> write() {
     const Task::Shield shield{task_};
+    if (task_.tool) task_.tool->has_written = true;
     Outcome outcome = co_await attempt(true);
     if (!std::holds_alternative<Unknown>(outcome)) co_return outcome;
 

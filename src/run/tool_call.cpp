@@ -41,6 +41,7 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
   }
 
   task.tool = outer;
+  if (outer && frame->has_written) outer->has_written = true;
   if (completion.failed && !completion.stopped()) completion.value.as_error().also_match(kinds::tool);
   co_return std::move(completion).unwrap();
 }

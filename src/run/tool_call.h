@@ -45,6 +45,8 @@ struct ToolFrame {
   // The function can speak for one write only.
   bool has_reconciled_write = false;
   int keyed_retries = 0;
+  // Whether the body, or a tool that it called, has begun a write.
+  bool has_written = false;
 
   // The stop that is leaving the body early, and the call's result; without one, the body runs again.
   Value exit;

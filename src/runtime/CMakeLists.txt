@@ -1,1 +1,1 @@
-nexa_layer(runtime USES run stdlib)
+nexa_layer(runtime USES run agent stdlib)

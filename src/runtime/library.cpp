@@ -1,11 +1,13 @@
 #include "runtime/library.h"
 
+#include "agent/agent_builtins.h"
 #include "stdlib/namespaces.h"
 
 namespace nexa::runtime {
 
 void add_all_builtins(vm::Library& library) {
   vm::add_core_builtins(library);
+  agent::add_agent_builtins(library);
 
   library.add_functions(stdlib::channel_builtins());
   library.add_functions(stdlib::csv_builtins());

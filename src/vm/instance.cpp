@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/machine/callable.h"
 #include "vm/machine/machine.h"
 
 namespace nexa::vm {
@@ -58,6 +59,14 @@ Routine<Value> Instance::run_function(Fiber& fiber, Value entry) {
   globals_->values[program_->entry_register] = std::move(entry);
   co_await fiber.machine().call_top_level();
   co_return std::move(fiber.machine().completion()).unwrap();
+}
+
+const Library& Instance::library() const {
+  return program_->library;
+}
+
+Value Instance::builtin_function(std::string_view name) const {
+  return make_builtin_function(program_->signature_of(*library().function(name)));
 }
 
 std::optional<Value> Instance::declared(std::string_view name) const {

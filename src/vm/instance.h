@@ -37,6 +37,10 @@ class Instance {
   // The flow, function, tool or agent of that name. The last two exist once the top level has begun.
   std::optional<Value> declared(std::string_view name) const;
 
+  const Library& library() const;
+  // As a function value. The library must have a function of that name.
+  Value builtin_function(std::string_view name) const;
+
   // For the VM alone.
   const Program& program() const { return *program_; }
   Segment& globals() const { return *globals_; }

@@ -141,7 +141,8 @@ def test_a_tool_is_required_until_one_has_run_and_offered_while_budget_remains(d
 
 def test_calls_with_empty_equal_or_reused_ids_all_run_under_ids_of_their_own(desk):
     ran = desk.run(
-        '@tool("Ring") fn ring(n: int): int { print(n); return n; }\nagent A uses ring {}\nflow main { A.run("x"); }',
+        '@tool("Ring") fn ring(n: int): int { print(n); return n; }\n'
+        'agent A uses ring {}\nflow main { A.run("x"); }',
         calls(("a", "ring", {"n": 1}), ("a", "ring", {"n": 2}), ("", "ring", {"n": 3})),
         calls(("a", "ring", {"n": 4})),
     )
@@ -166,7 +167,8 @@ def test_a_protocol_is_sent_as_a_strict_schema(desk):
 
 def test_a_history_limit_keeps_the_correction_with_its_turn(desk):
     desk.run(
-        'agent A { prompt: "JSON", output_format: "json", max_history_turns: 1 }\nflow main { A.run("a"); A.run("b"); }',
+        'agent A { prompt: "JSON", output_format: "json", max_history_turns: 1 }\n'
+        'flow main { A.run("a"); A.run("b"); }',
         *map(says, ["1", "two", "2"]),
     )
 

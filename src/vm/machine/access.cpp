@@ -37,6 +37,8 @@ std::optional<Value> outcome_field(const Value& outcome, std::string_view name) 
 std::optional<Value> builtin_field(const Value& object, std::string_view name) {
   if (object.is(Tag::Error)) return error_field(object.as_error(), name);
   if (object.is(Tag::Handle)) return object.as_handle().field(name);
+  // A status is a string, and programs also read it as `state.status.value`.
+  if (object.is(Tag::String) && name == "value") return object;
   if (is_among(object, tags(Tag::Ok, Tag::Err, Tag::Some, Tag::None, Tag::Null))) {
     return outcome_field(object, name);
   }

@@ -1,0 +1,1 @@
+nexa_layer(agent USES run providers PRIVATE Boost::headers)
