@@ -90,7 +90,7 @@ TEST(Conformance, CasesWithoutEffectsPass) {
       ++cases_run;
     }
   }
-  EXPECT_GE(cases_run, 80);
+  EXPECT_GE(cases_run, 130);
 }
 
 }  // namespace
