@@ -1,6 +1,9 @@
 #include "vm/fiber.h"
 
+#include "support/invariant.h"
 #include "value/display.h"
+#include "value/operators.h"
+#include "vm/instance.h"
 #include "vm/intrinsics.h"
 #include "vm/machine/machine.h"
 
@@ -46,12 +49,24 @@ Routine<Completion> Fiber::try_call(Value callee, std::vector<Value> arguments, 
   return capture(call(std::move(callee), std::move(arguments), std::move(named)));
 }
 
+Routine<Value> Fiber::call_method(Value receiver, std::string_view name, std::vector<Value> arguments) {
+  const Program& program = instance_.program();
+  const Builtin* method = program.library.method(type_name(receiver), name);
+  invariant(method != nullptr, "native code calls only methods that exist");
+  arguments.insert(arguments.begin(), std::move(receiver));
+  return call_builtin(*this, program.signature_of(*method), std::move(arguments), {});
+}
+
 Routine<> Fiber::park() {
   co_await machine_->park();
 }
 
 Location Fiber::location() const {
   return machine_->location();
+}
+
+bool Fiber::is_cleaning_up() const {
+  return machine_->is_cleaning_up();
 }
 
 Value& Fiber::flow_state() {

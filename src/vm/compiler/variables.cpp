@@ -79,6 +79,10 @@ void Compiler::initialise_shadowing_globals() {
 
 void Compiler::load_name(const Binding& binding, std::string_view name, Register result) {
   if (const std::optional<Slot> slot = slot_of(binding)) return move(read_variable(*slot), result);
+  if (const auto* builtin = std::get_if<binding::Builtin>(&binding);
+      builtin && builtin->declaration->is_constant) {
+    return call_intrinsic(builtin->declaration->name, name, {}, result);
+  }
   if (std::optional<Value> constant = unit_.constant_of(binding))
     return load_constant(std::move(*constant), result);
   if (const std::optional<Register> created = unit_.global_of(binding)) {

@@ -61,6 +61,7 @@ class Machine {
   void set_calling_entry(bool is_calling) { entry_depth_ = is_calling ? depth() + 1 : 0; }
 
   Location location() const;
+  bool is_cleaning_up() const;
   Value& flow_state();
 
  private:
@@ -193,8 +194,5 @@ class Machine {
   // Where interpolation builds its text.
   std::string text_;
 };
-
-// What `?` raises for that payload.
-Value propagation_error(const Value& payload);
 
 }  // namespace nexa::vm

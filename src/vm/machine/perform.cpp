@@ -6,6 +6,7 @@
 #include "value/display.h"
 #include "value/limits.h"
 #include "value/operators.h"
+#include "value/propagation.h"
 #include "vm/intrinsics.h"
 #include "vm/machine/machine.h"
 
@@ -151,7 +152,7 @@ void Machine::perform(const Instruction& instruction) {
     case Op::CallMethod: return call_method(instruction);
     case Op::Return: return return_from_frame(instruction);
     case Op::FailEntry:
-      if (at(a).is(Tag::Err) && depth() == entry_depth_) unwind(propagation_error(at(a).unboxed()));
+      if (at(a).is(Tag::Err) && depth() == entry_depth_) unwind(propagated_error(at(a).unboxed()));
       return;
 
     case Op::Throw: return throw_value(take_a(instruction));

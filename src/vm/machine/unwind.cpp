@@ -2,6 +2,7 @@
 
 #include "value/display.h"
 #include "value/operators.h"
+#include "value/propagation.h"
 #include "vm/intrinsics.h"
 #include "vm/machine/machine.h"
 
@@ -53,16 +54,6 @@ Value to_error(Value thrown) {
 
 }  // namespace
 
-Value propagation_error(const Value& payload) {
-  if (payload.is(Tag::Error)) {
-    payload.as_error().also_match(kinds::propagation);
-    return payload;
-  }
-  Value error = make_error(kinds::propagation, display(payload));
-  error.as_error().payload = payload;
-  return error;
-}
-
 void Machine::throw_value(Value thrown) {
   Value error = to_error(std::move(thrown));
   if (error.as_error().matches(kinds::outcome_unknown.name) &&
@@ -78,7 +69,7 @@ void Machine::unwrap(const Instruction& instruction) {
     outcome = outcome.unboxed();
   } else if (outcome.is(Tag::Err) || outcome.is(Tag::None)) {
     const Value payload = outcome.is(Tag::Err) ? outcome.unboxed() : Value{};
-    Value error = propagation_error(payload);
+    Value error = propagated_error(payload);
     release(outcome);
     if (instruction.has(flag::record)) at(instruction.b) = make_tuple({error, payload});
     unwind(std::move(error));
@@ -125,6 +116,20 @@ bool Machine::handle_in_frame(Value& error) {
     } else if (handler.kind == Handler::Kind::Question && !is_stop) {
       error.as_error().also_match(kinds::propagation);
       if (handler.records) slot = make_tuple({error, error});
+    }
+  }
+  return false;
+}
+
+bool Machine::is_cleaning_up() const {
+  for (const Frame* frame = frame_; frame != frames_.data(); --frame) {
+    const Chunk::Site* site = site_of(*frame);
+    const std::vector<Handler>& handlers = frame->chunk->handlers;
+    for (HandlerId id = site == nullptr ? no_handler : site->handler; id != no_handler;
+         id = handlers[id].parent) {
+      const Handler& handler = handlers[id];
+      if (handler.kind == Handler::Kind::Suppress && frame->registers[handler.slot].is(Tag::Error))
+        return true;
     }
   }
   return false;
