@@ -31,6 +31,7 @@ class Grammar {
     add_store_commands();
     add_run_commands();
     add_operator_commands();
+    add_agent_commands();
   }
 
   CLI::App& app() { return app_; }
@@ -106,15 +107,58 @@ class Grammar {
     CLI::Option* id =
         run.add_option("--id", options_.id, "Start the run of this id, or resume it, or report its ending")
             ->type_name("KEY");
-    run.add_flag("--new", options_.start_anew, "Start even though an unfinished run has begun to write")
-        ->excludes(id);
+    add_new(run)->excludes(id);
 
     CLI::App& check = add(app_, "check", check_command, "Report a program's errors and warnings",
                           "nexa check desk.nx --deny-warnings");
     add_program(check);
     check.add_flag("--deny-warnings", options_.deny_warnings, "Refuse the program for a warning too");
 
-    add_program(add(app_, "test", test_command, "Run a program's tests", "nexa test desk.nx"));
+    CLI::App& test = add(app_, "test", test_command, "Run a program's tests", "nexa test desk.nx --record");
+    add_program(test);
+    test.add_flag("--record", options_.record, "Ask the real model, and keep its replies for later runs");
+  }
+
+  void add_agent_commands() {
+    CLI::App& agent =
+        add_for_turn("agent", agent_command, "Give one agent a task, and print one line of JSON",
+                     "nexa agent desk.nx Clerk 'Refund order A-101'");
+    add_program(agent);
+    agent.add_option("NAME", options_.agent, "An agent of that program")->required();
+    CLI::Option* task = agent.add_option("TASK", options_.task, "What to tell it");
+    CLI::Option* resume =
+        agent.add_option("--resume", options_.run, "Go on with this run")->type_name("RUN")->excludes(task);
+    CLI::Option* approve = agent.add_option("--approve", options_.approved_call, "Approve this tool call")
+                               ->type_name("CALL")
+                               ->needs(resume);
+    agent.add_option("--deny", options_.denied_call, "Deny it")
+        ->type_name("CALL")
+        ->needs(resume)
+        ->excludes(approve);
+    agent.add_option("--timeout", options_.agent_timeout_seconds, "For the turn (default: 300)")
+        ->type_name("SECONDS")
+        ->check(positive());
+    agent.add_option("--max-tool-calls", options_.max_tool_calls, "For the turn (default: 20)")
+        ->check(CLI::NonNegativeNumber.description(""));
+
+    CLI::App& next = add_for_turn("continue", continue_command, "Give a finished `nexa agent` run a new turn",
+                                  "nexa continue 3f9a 'And order A-102'");
+    next.add_option("RUN", options_.run, "A run's id, or the start of it")->required();
+    next.add_option("TEXT", options_.task, "What to tell the agent")->required();
+  }
+
+  // These always print JSON.
+  CLI::App& add_for_turn(const char* name, Command command, const char* summary, const char* example) {
+    CLI::App& app = add_with_store(app_, name, command, summary, example);
+    app.final_callback([this] { options_.json = true; });
+    app.add_option("--checkpoint", options_.store, "The same as --store")->type_name("PATH");
+    add_new(app);
+    return app;
+  }
+
+  CLI::Option* add_new(CLI::App& app) {
+    return app.add_flag("--new", options_.start_anew,
+                        "Start even though an unfinished run has begun to write");
   }
 
   void add_store_commands() {

@@ -10,7 +10,13 @@ using Command = int (*)(Session&);
 // program_commands.cpp
 int run_command(Session& session);
 int check_command(Session& session);
+
+// test_command.cpp
 int test_command(Session& session);
+
+// agent_commands.cpp
+int agent_command(Session& session);
+int continue_command(Session& session);
 
 // run_commands.cpp
 int resume_command(Session& session);

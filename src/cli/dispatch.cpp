@@ -4,8 +4,7 @@
 #include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/format.h"
-#include "runtime/operator.h"
-#include "support/render.h"
+#include "cli/loading.h"
 #include "support/unicode.h"
 
 namespace nexa::cli {
@@ -40,9 +39,7 @@ int run_and_complain(Command command, Session& session) {
   try {
     return command(session);
   } catch (const runtime::RefusedProgram& refusal) {
-    const CheckedProgram& program = refusal.program().checked();
-    session.terminal.write_error(render_diagnostics(program.diagnostics, program.sources,
-                                                    {.colour = session.terminal.error_palette().is_on}));
+    show_diagnostics(session, refusal.program());
     return exit_codes::refused;
   } catch (const runtime::UnfinishedTwin& refusal) {
     return offer_twin(session, refusal);
@@ -68,8 +65,9 @@ int run_and_complain(Command command, Session& session) {
 std::string Session::command(const std::vector<std::string>& words) const {
   std::string line = "nexa";
   for (const std::string& word : words) line += " " + shell_quote(word);
-  const bool names_store =
-      std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("--store"); });
+  const bool names_store = std::ranges::any_of(words, [](const std::string& word) {
+    return word.starts_with("--store") || word.starts_with("--checkpoint");
+  });
   if (!options.store.empty() && !names_store) line += " --store " + shell_quote(options.store);
   return escape_controls(repair_utf8(std::move(line)));
 }

@@ -24,6 +24,14 @@ struct Options {
   std::optional<std::string> id;
   bool start_anew = false;
   run::Limits limits;
+  bool record = false;
+
+  std::string agent;
+  std::optional<std::string> task;
+  std::optional<std::string> approved_call;
+  std::optional<std::string> denied_call;
+  double agent_timeout_seconds = 300;
+  std::int64_t max_tool_calls = 20;
 
   std::string run;
   std::optional<std::string> item;

@@ -22,6 +22,8 @@ struct World {
   const config::Configuration& configuration;
   // Absolute. Relative paths start here, and not at the process's own working folder.
   std::string working_folder;
+  // Absolute. Of the file that the run was started with.
+  std::string program_folder;
 };
 
 // Ends a run's turn in this process without running any Nexa code. The run stays resumable.

@@ -30,7 +30,8 @@ Execution::Execution(Platform& platform, io::Console& console, const journal::Ru
   setup.program = program_->bytecode();
   setup.nonce = origin.nonce;
   const run::World& world = world_.emplace(run::World{loop_, platform.http(), platform.processes(), console,
-                                                      setting_->configuration, origin.working_folder});
+                                                      setting_->configuration, origin.working_folder,
+                                                      io::folder_of(origin.program_path)});
   run_.emplace(world, setting_->secrets, std::move(setup));
 }
 

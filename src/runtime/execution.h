@@ -33,6 +33,9 @@ class Execution {
   const std::shared_ptr<const Program>& program() const { return program_; }
   run::Run* run() { return run_ ? &*run_ : nullptr; }
 
+  // Not for such a run.
+  const run::Secrets& secrets() const { return setting_->secrets; }
+
   // Calls `ended` on a later turn of the loop. It may destroy this object, which must outlive the ending.
   void start(std::function<void(run::Ending)> ended);
 

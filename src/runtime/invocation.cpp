@@ -69,6 +69,28 @@ Value invoke_test(std::size_t index) {
   return make_map({{"test", index}});
 }
 
+Value invoke_agent(const Program& program, const agent::SingleTurn& turn) {
+  std::vector<std::string_view> names;
+  for (const AgentInfo& agent : program.checked().agents) names.push_back(agent.syntax->name.text);
+  if (std::ranges::find(names, turn.agent) == names.end()) {
+    refuse("the program has no agent `{}`; it has {}", turn.agent,
+           names.empty() ? "none" : join(names, ", "));
+  }
+  if (trim(turn.task).empty() || find_invalid_utf8(turn.task)) refuse("the task must be some text, in UTF-8");
+  return make_map({{"agent", turn.agent},
+                   {"task", turn.task},
+                   {"messages", turn.messages},
+                   {"overrides", turn.overrides}});
+}
+
+agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_id) {
+  if (member(invocation, "agent").is_null()) refuse("run {} was not started by `nexa agent`", run_id);
+  return {.agent = std::string{member_text(invocation, "agent")},
+          .task = std::string{member_text(invocation, "task")},
+          .messages = member(invocation, "messages"),
+          .overrides = member(invocation, "overrides")};
+}
+
 std::vector<std::string> input_names(const Value& invocation) {
   std::vector<std::string> names;
   if (const Value inputs = member(invocation, "inputs"); inputs.is(Tag::Map)) {
@@ -82,6 +104,13 @@ run::Task::Body entry_for(const Value& invocation) {
     vm::Fiber& fiber = task.fiber();
     if (const Value test = member(invocation, "test"); test.is(Tag::Int)) {
       return fiber.instance().run_test(fiber, static_cast<std::size_t>(test.as_int()));
+    }
+    if (!member(invocation, "agent").is_null()) {
+      const auto take_turn = [&task, turn = single_turn_of(invocation, {})](vm::Fiber&,
+                                                                            const std::vector<Value>&) {
+        return agent::take_single_turn(task, turn);
+      };
+      return fiber.instance().run_function(fiber, vm::make_function("agent", take_turn));
     }
     return fiber.instance().run_main(fiber, member(invocation, "inputs"));
   };

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/single_turn.h"
 #include "run/task.h"
 #include "runtime/program.h"
 
@@ -11,6 +12,7 @@
 //
 //   {inputs: {NAME: VALUE}}   the entry flows
 //   {test: INDEX}
+//   {agent: NAME, task, messages, overrides}
 namespace nexa::runtime {
 
 using TextInputs = std::map<std::string, std::string>;
@@ -19,6 +21,10 @@ using TextInputs = std::map<std::string, std::string>;
 // Throws a Refusal for a missing or malformed input.
 Value invoke_main(const Program& program, const TextInputs& inputs);
 Value invoke_test(std::size_t index);
+// Throws a Refusal for an unknown agent or a blank task.
+Value invoke_agent(const Program& program, const agent::SingleTurn& turn);
+// Throws a Refusal if the run is no agent's turn.
+agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_id);
 
 std::vector<std::string> input_names(const Value& invocation);
 run::Task::Body entry_for(const Value& invocation);

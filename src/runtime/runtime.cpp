@@ -246,6 +246,11 @@ std::vector<journal::StoredFile> Runtime::shown_sources(const Program& program) 
   return as_shown(storable_sources(program));
 }
 
+Value Runtime::stored_invocation(const RunOrigin& origin) const {
+  Setting setting{platform_, *load_for(origin, std::nullopt), origin.working_folder};
+  return invocation_of(origin, setting.secrets);
+}
+
 RunRecord Runtime::find_run(std::string_view id_or_prefix) const {
   if (!platform_.has_store())
     refuse("there are no runs here; go to the folder where the run was started, or give --store");

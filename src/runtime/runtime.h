@@ -60,6 +60,8 @@ class Runtime {
 
   // By id or unique prefix.
   journal::RunRecord find_run(std::string_view id_or_prefix) const;
+  // What the run calls, with its secrets filled in.
+  Value stored_invocation(const journal::RunOrigin& origin) const;
   // The program of a run as it is stored, with secrets left as references.
   std::vector<journal::StoredFile> shown_sources(const std::string& run_id) const;
   std::vector<journal::StoredFile> shown_sources(const Program& program) const;

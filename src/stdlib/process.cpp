@@ -64,6 +64,10 @@ Routine<Value> secret_in_block(Fiber& fiber, Arguments arguments) {
   co_return text_or(Task::of(fiber).secrets().read(arguments[0].text(), arguments[1].text()), "");
 }
 
+Routine<Value> program_folder(Fiber& fiber, Arguments /*arguments*/) {
+  co_return repair_utf8(Task::of(fiber).world().program_folder);
+}
+
 Routine<Value> idempotency_key(Fiber& fiber, Arguments /*arguments*/) {
   co_return run::next_idempotency_key(Task::of(fiber));
 }
@@ -98,6 +102,7 @@ const vm::Builtin builtins[] = {
     {{"secret", R"(key: str, default = "")", "A value from the configuration, which is never stored.",
       EffectClass::Pure, "secrets.get"},
      secret},
+    {{"program_folder", "", "The folder of the file that the run was started with."}, program_folder},
     {{"idempotency_key", "", "A new key, which is the same on every attempt of this step."}, idempotency_key},
     {{vm::intrinsics::read_secret, "block: str, key: str"}, secret_in_block},
     {{vm::intrinsics::type_mode}, type_mode},
