@@ -1,6 +1,7 @@
 """These tests run the real binary, which `NEXA_BINARY` names, in a folder of their own."""
 
 import pytest
+from clerk_model import ClerkModel
 from ledger import Ledger
 from workspace import Workspace
 
@@ -18,3 +19,10 @@ def ledger(nexa):
     with Ledger() as service:
         nexa.environment["LEDGER"] = service.url
         yield service
+
+
+@pytest.fixture
+def clerk(nexa):
+    with ClerkModel() as model:
+        nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "clerk"}
+        yield model

@@ -1,0 +1,96 @@
+import pytest
+from desk import PAY
+
+KEY = 'sk-"quoted"-0123456789'
+SOURCE = """
+flow main {
+    key = KEY
+    ledger = os.getenv("LEDGER")
+    echoed = std.http.post(ledger, {order: key}, {"Authorization": "Bearer literal-" + "credential"}).body
+    approve("Use #{key}?", [key])
+    print(echoed == "receipt #{key}")
+    throw ValueError("rejected #{key}")
+}
+"""
+
+
+def stored_bytes(nexa):
+    return b"".join(path.read_bytes() for path in (nexa.folder / ".nexa").rglob("*") if path.is_file())
+
+
+@pytest.fixture(params=["secret()", "os.getenv", ".nxs", "block"])
+def set_key(request, nexa):
+    """Writes the program, and gives a function that sets or removes the key."""
+    expression = {"os.getenv": 'os.getenv("PAY_TOKEN", "")', "block": "secrets.live.PAY"}
+    nexa.program(SOURCE.replace("KEY", expression.get(request.param, 'secret("PAY")')))
+
+    def set_to(value):
+        if request.param in (".nxs", "block"):
+            line = f"PAY = '{value}'" if value else ""
+            nexa.write("team.nxs", line if request.param == ".nxs" else f"config live {{ {line} }}")
+        else:
+            name = "PAY_TOKEN" if request.param == "os.getenv" else "PAY"
+            nexa.environment.pop(name, None)
+            nexa.environment |= {name: value} if value else {}
+
+    return set_to
+
+
+def test_a_secret_reaches_neither_the_store_nor_a_message_and_may_be_rotated(nexa, ledger, set_key):
+    set_key(KEY)
+    said = [nexa("run", "program.nx", "--id", "job", code=3)]
+    assert ledger.orders() == [KEY]
+    set_key("rotated-0123456789")
+    said.append(nexa("approve", "job", "--all", code=1))
+    assert said[-1].stdout == "true\n"
+    said += [nexa("show", "job"), nexa("show", "job", "--json"), nexa("runs"), nexa("replay", "job", code=1)]
+
+    everything = stored_bytes(nexa) + "".join(ended.stdout + ended.stderr for ended in said).encode()
+    assert b"0123456789" not in everything
+    assert b"literal-credential" not in everything
+    assert "rejected [secret:" in said[1].stderr
+
+
+def test_a_secret_that_has_gone_missing_refuses_the_resume(nexa, ledger, set_key):
+    set_key(KEY)
+    nexa("run", "program.nx", "--id", "job", code=3)
+    set_key(None)
+
+    assert "PAY" in nexa("resume", "job", code=2).stderr
+    set_key(KEY)
+    nexa("resume", "job", code=3)
+
+
+def test_keys_in_inputs_sources_and_files_that_are_read_are_not_stored(nexa):
+    nexa.environment["SHOP_PASSWORD"] = "hunter-0123456789"
+    nexa.write("team.nxs", 'config other { API_KEY = "filed-0123456789" }')
+    nexa.program(
+        """
+        flow main(given: str) {
+            text = std.fs.read("team.nxs")
+            wait_for("go")
+            print(given == "hunter-0123456789", "filed-0" in text)
+        }
+        """
+    )
+    nexa("run", "program.nx", "--id", "job", "--input", "given=hunter-0123456789", code=3)
+
+    assert b"0123456789" not in stored_bytes(nexa)
+    assert nexa("signal", "job", "go").stdout == "true true\n"
+
+
+def test_outside_text_cannot_pass_for_a_reference(nexa):
+    nexa.environment["PAY_TOKEN"] = KEY
+    forged = r"[secret:$PAY_TOKEN] \u005bsecret:$PAY_TOKEN] \\u005bsecret:$PAY_TOKEN]"
+    nexa.write("note", forged)
+    nexa.program('flow main { note = std.fs.read("note"); wait_for("go"); print(note) }')
+    nexa("run", "program.nx", "--id", "job", code=3)
+
+    assert nexa("signal", "job", "go").stdout == forged + "\n"
+
+
+def test_a_text_that_only_later_counts_as_a_secret_breaks_no_run(nexa, ledger):
+    nexa.program(PAY + 'flow main { pay("production"); wait_for("go") }')
+    nexa("run", "program.nx", "--id", "job", code=3)
+    nexa.environment["KEYRING"] = "production"
+    nexa("signal", "job", "go")

@@ -1,0 +1,198 @@
+"""Signals, limits and `retry`."""
+
+import shlex
+import signal
+import threading
+
+import pytest
+from desk import PAY, desk
+from workspace import wait_until
+
+
+def next_command(ended):
+    program, *words = shlex.split(ended.stderr.splitlines()[-1])
+    assert program == "nexa"
+    return words
+
+
+def start_and_reach(nexa, source, *words):
+    """Starts a program that writes the file `ready`, and returns once it has."""
+    nexa.program(source)
+    process = nexa.start("run", "program.nx", "--id", "job", *words)
+    wait_until((nexa.folder / "ready").exists)
+    return process
+
+
+BUSY = """
+flow main {
+    turns = 0
+    defer print("turns", turns)
+    errdefer print("undone")
+    std.fs.write("ready", "")
+    try { while true { turns += 1 } } catch { print("caught") }
+}
+"""
+
+
+def test_ctrl_c_stops_a_busy_loop_with_its_cleanup_and_replay_meets_the_same_turn(nexa):
+    process = start_and_reach(nexa, BUSY)
+    wait_until(lambda: len(nexa.json("show", "job")["entries"]) == 2)
+    process.send_signal(signal.SIGINT)
+    cancelled = nexa.finish(process, 130)
+
+    assert cancelled.stdout.startswith("undone\nturns ")
+    assert nexa("replay", "job", code=130).stdout == cancelled.stdout
+
+
+def test_cancel_reaches_a_run_in_another_process(nexa):
+    process = start_and_reach(nexa, BUSY)
+    nexa("cancel", "job")
+    assert nexa.finish(process, 130).stdout.startswith("undone\n")
+    assert nexa.json("show", "job")["status"] == "cancelled"
+
+
+def test_a_second_ctrl_c_abandons_the_cleanup(nexa):
+    process = start_and_reach(
+        nexa,
+        'flow main { defer { print("cleaning"); loop {} }; std.fs.write("ready", ""); time.sleep(600) }',
+    )
+    process.send_signal(signal.SIGINT)
+    assert process.stdout.readline() == "cleaning\n"
+    process.send_signal(signal.SIGINT)
+    nexa.finish(process, 130)
+    assert nexa.json("show", "job")["status"] == "cancelled"
+
+
+def test_ctrl_c_aborts_a_model_request(nexa, clerk):
+    release = threading.Event()
+    clerk.before_reply = release.wait
+    nexa.program(desk('defer print("closed")\nClerk.run("Hello")'))
+    process = nexa.start("run", "program.nx")
+    wait_until(lambda: clerk.requests)
+    process.send_signal(signal.SIGINT)
+
+    assert nexa.finish(process, 130).stdout == "closed\n"
+    release.set()
+
+
+@pytest.mark.parametrize(
+    ("number", "status"),
+    [(signal.SIGTERM, "interrupted"), (signal.SIGHUP, "interrupted"), (signal.SIGINT, "cancelled")],
+)
+def test_a_signal_lets_the_write_in_flight_finish(nexa, ledger, number, status):
+    nexa.program(PAY + 'flow main { for order in ["A1", "A2"] { pay(order) } }')
+    release = threading.Event()
+    ledger.plan.append(release.wait)
+    process = nexa.start("run", "program.nx", "--id", "job")
+    wait_until(lambda: ledger.payments)
+    process.send_signal(number)
+    assert nexa.json("show", "job")["status"] == "running"
+    release.set()
+    stopped = nexa.finish(process, 128 + number)
+
+    assert nexa.json("show", "job")["status"] == status
+    assert ledger.orders() == ["A1"]
+    nexa(*next_command(stopped))
+    assert ledger.orders() == ["A1", "A2"]
+
+
+def test_a_run_cancelled_while_dead_begins_no_further_write(nexa, ledger):
+    nexa.program(PAY + 'flow main { errdefer print("undone"); wait_for("go"); pay("A1") }')
+    nexa("run", "program.nx", "--id", "job", code=3)
+    nexa("signal", "job", "go", "--no-resume")
+
+    assert nexa("cancel", "job").stdout == "undone\n"
+    assert ledger.orders() == []
+
+
+def test_a_timeout_stops_a_busy_loop(nexa):
+    nexa.program("flow main { defer print(1); while true {} }")
+    assert nexa("run", "program.nx", "--timeout", "0.1", code=124).stdout == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("limit", "requests"),
+    [
+        (["--max-model-calls", "2"], 2),
+        (["--max-tokens", "30"], 2),
+        (["--max-tokens", "20"], 2),
+        (["--max-cost", "0.03"], 2),
+    ],
+)
+def test_a_budget_stops_the_run_and_retry_goes_on_from_there(nexa, ledger, clerk, limit, requests):
+    nexa.write("prices.nxs", 'PRICES = {"clerk": {"input": 1000, "output": 2000}}')
+    nexa.program(desk('print(Clerk.run("Refund A1 A2") otherwise "handled")'))
+
+    stopped = nexa("run", "program.nx", "--id", "job", *limit, code=5)
+    assert (stopped.stdout, len(clerk.requests)) == ("", requests)
+    nexa("retry", "job", code=5)
+    assert len(clerk.requests) == requests
+
+    assert nexa(*next_command(stopped)).stdout == "done: receipt A1, receipt A2\n"
+    assert ledger.orders() == ["A1", "A2"]
+    assert len(clerk.requests) == 3
+
+
+def test_landing_exactly_on_the_token_budget_completes(nexa, clerk):
+    nexa.program(desk('Clerk.run("Hello")'))
+    assert nexa.json("run", "program.nx", "--max-tokens", "15")["status"] == "completed"
+
+
+def test_a_money_budget_refuses_a_model_without_a_price(nexa, clerk):
+    nexa.program(desk('Clerk.run("Hello")'))
+    assert "PRICES" in nexa("run", "program.nx", "--max-cost", "5", code=5).stderr
+    assert clerk.requests == []
+
+
+def test_retry_repeats_the_failed_write_and_none_that_succeeded(nexa, ledger):
+    nexa.program(PAY + 'flow main { for order in ["A1", "A2", "A3"] { assert pay(order) != "refused" } }')
+    ledger.plan.extend([None, 503])
+    failed = nexa("run", "program.nx", code=1)
+
+    nexa(*next_command(failed))
+
+    assert ledger.orders() == ["A1", "A2", "A3"]
+
+
+def test_retry_repeats_the_failing_tasks_last_read(nexa, ledger):
+    nexa.program(
+        PAY
+        + 'flow main { result = parallel([fn() => pay("A1"), fn() { sleep_ms(50); std.fs.read("note") }]) }'
+    )
+    nexa("run", "program.nx", "--id", "job", code=1)
+    nexa("retry", "job", code=1)
+    nexa.write("note", "here")
+
+    assert nexa.json("retry", "job")["result"] == ["receipt A1", "here"]
+    assert ledger.orders() == ["A1"]
+    nexa("retry", "job", code=2)
+
+
+def test_retry_never_goes_back_past_a_write_that_succeeded(nexa, ledger):
+    nexa.program(PAY + 'flow main { std.fs.exists("x"); pay("A1"); throw "always" }')
+    nexa("run", "program.nx", "--id", "job", code=1)
+    nexa("retry", "job", code=1)
+    assert ledger.orders() == ["A1"]
+
+
+def test_retry_is_refused_once_cleanup_has_written(nexa, ledger):
+    nexa.program(PAY + 'flow main { pay("A1"); errdefer pay("undo A1"); std.fs.read("note") }')
+    nexa("run", "program.nx", "--id", "job", code=1)
+    nexa.write("note", "here")
+
+    assert "cleanup has written" in nexa("retry", "job", code=2).stderr
+    assert ledger.orders() == ["A1", "undo A1"]
+
+
+def test_a_closed_pipe_ends_a_program_that_prints_for_ever(nexa):
+    nexa.program("flow main { while true { print(1) } }")
+    process = nexa.start("run", "program.nx")
+    assert process.stdout.readline() == "1\n"
+    process.stdout.close()
+    assert process.wait(timeout=60) == 128 + signal.SIGPIPE
+
+
+def test_output_that_cannot_be_written_is_no_success(nexa):
+    nexa.program("flow main { result = 1 }")
+    with open("/dev/full", "w") as full:
+        assert "cannot write the output" in nexa("run", "program.nx", stdout=full, code=70).stderr

@@ -1,0 +1,144 @@
+import pytest
+from desk import PAY, desk, receipt
+
+GUARDED = (
+    PAY
+    + """
+flow main {
+    defer print("closed")
+    try { print(pay("A1") otherwise (e) { "failed: #{e}" }) } catch { print("caught") }
+}
+"""
+)
+
+
+def stop_at_unknown(nexa, source):
+    nexa.program(source)
+    report = nexa.json("run", "program.nx", "--id", "job", code=4)
+    assert (report["status"], report["output"]) == ("outcome_unknown", "")
+    return report["pending"][0]["id"]
+
+
+@pytest.mark.parametrize("behaviour", ["hang up", "lose", 502, 504])
+def test_no_handler_or_defer_sees_an_unknown_outcome(nexa, ledger, behaviour):
+    ledger.plan.append(behaviour)
+    stop_at_unknown(nexa, GUARDED)
+
+    nexa("resume", "job", code=4)
+    nexa("run", "program.nx", "--id", "job", code=4)
+
+    assert len(ledger.headers) == 1
+
+
+@pytest.mark.parametrize(
+    ("finding", "printed", "posts"),
+    [
+        (["--result", receipt("A1")], "receipt A1", 1),
+        (["--error", "card expired"], "failed: card expired", 1),
+        (["--retry"], "receipt A1", 2),
+    ],
+)
+def test_each_resolution_has_its_meaning(nexa, ledger, finding, printed, posts):
+    ledger.plan.append("lose")
+    item = stop_at_unknown(nexa, GUARDED)
+
+    assert nexa("resolve", "job", item, *finding).stdout == f"{printed}\nclosed\n"
+    assert len(ledger.headers) == posts
+
+
+@pytest.mark.parametrize("result", ['"done"', '{"status": "ok", "body": ""}', "{}", "not json"])
+def test_a_result_of_the_wrong_shape_is_refused(nexa, ledger, result):
+    ledger.plan.append("hang up")
+    item = stop_at_unknown(nexa, GUARDED)
+
+    nexa("resolve", "job", item, "--result", result, code=2)
+
+    assert [pending["id"] for pending in nexa.json("show", "job")["pending"]] == [item]
+
+
+def test_a_repeated_resolution_never_settles_the_next_doubt(nexa, ledger, clerk):
+    ledger.plan.extend(["lose", "hang up"])
+    item = stop_at_unknown(nexa, desk('Clerk.run("Refund A1")'))
+    nexa("resolve", "job", item, "--retry", code=4)
+
+    for same_words in ([item], ["call_1"], []):
+        nexa("resolve", "job", *same_words, "--retry", code=2)
+
+    assert ledger.orders() == ["A1"]
+
+
+def test_a_failure_before_sending_is_an_ordinary_error(nexa, ledger):
+    ledger.socket.close()
+    nexa.program(GUARDED)
+    assert nexa("run", "program.nx").stdout.startswith("failed: ")
+
+
+def test_a_cancelled_run_still_waits_for_the_resolution(nexa, ledger):
+    ledger.plan.append("hang up")
+    item = stop_at_unknown(nexa, GUARDED)
+
+    assert nexa.json("cancel", "job", code=4)["status"] == "outcome_unknown"
+    nexa("cancel", "job", code=4)
+    nexa("run", "program.nx", code=2)
+    report = nexa.json("resolve", "job", item, "--retry", code=130)
+
+    assert report["output"] == "closed\n"
+    assert len(ledger.headers) == 1
+
+
+def test_a_keyed_write_tries_three_more_times_and_only_a_success_settles_it(nexa, ledger, clerk):
+    ledger.honours_keys = True
+    ledger.plan.extend(["hang up", 409, 500, "hang up"])
+    item = stop_at_unknown(nexa, desk('print(Clerk.run("Refund A1 A2"))', 'effect: "idempotent"'))
+    assert len(ledger.headers) == 4
+
+    assert nexa("resolve", "job", item, "--retry").stdout == "done: receipt A1, receipt A2\n"
+    keys = [headers["Idempotency-Key"] for headers in ledger.headers]
+    assert len(set(keys[:5])) == 1
+    assert keys[5] != keys[0]
+    assert ledger.orders() == ["A1", "A2"]
+
+
+@pytest.mark.parametrize(("behaviour", "lookups"), [("hang up", 1), ("lose", 2)])
+def test_reconcile_believes_not_found_only_after_the_settling_time(nexa, ledger, clerk, behaviour, lookups):
+    ledger.plan.append(behaviour)
+    nexa.program(desk('print(Clerk.run("Refund A1"))', "reconcile: look_up, settle: 0.05"))
+
+    assert nexa("run", "program.nx").stdout == "done: receipt A1\n"
+    assert ledger.orders() == ["A1"]
+    assert len(ledger.lookups) == lookups
+
+
+def test_a_reconcile_function_that_fails_leaves_it_to_the_operator(nexa, ledger, clerk):
+    ledger.plan.append("hang up")
+    stop_at_unknown(nexa, desk('Clerk.run("Refund A1")', "reconcile: fn(order, cents) => 1 / 0"))
+    assert "ZeroDivisionError" in nexa("show", "job").stdout
+
+
+def test_a_read_tool_has_no_unknown_outcomes(nexa, ledger, clerk):
+    ledger.plan.append("hang up")
+    nexa.program(desk('print(Clerk.run("Refund A1"))', 'effect: "read"'))
+    assert nexa("run", "program.nx").stdout.startswith('done: {"error"')
+
+
+def test_a_tool_can_declare_its_own_outcome_unknown(nexa):
+    item = stop_at_unknown(
+        nexa,
+        """
+        @tool("Send a fax")
+        fn fax(number: str): str {
+            errdefer print("undone")
+            try { throw ToolOutcomeUnknown("the line dropped") } catch { "caught" }
+        }
+        flow main { print(fax("12")) }
+        """,
+    )
+    assert nexa("resolve", "job", item, "--result", '"sent"').stdout == "sent\n"
+
+
+def test_idempotency_keys_differ_between_calls_and_runs_but_not_on_replay(nexa):
+    nexa.program("flow main { time.sleep(0); result = [idempotency_key(), idempotency_key()] }")
+    first, second = nexa.json("run", "program.nx"), nexa.json("run", "program.nx")
+
+    assert len({*first["result"], *second["result"]}) == 4
+    assert nexa.json("replay", first["run_id"])["result"] == first["result"]
