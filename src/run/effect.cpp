@@ -46,7 +46,8 @@ class Performance {
     can_reconcile_ = !is_read && claim_reconciler();
     while (true) {
       task_.check_stop();
-      Outcome outcome = co_await (is_read ? read() : write());
+      const vm::Routine<Outcome> performing = is_read ? read() : write();
+      Outcome outcome = co_await performing;
       if (!std::holds_alternative<NeverHappened>(outcome)) co_return value_of(std::move(outcome));
     }
   }
@@ -74,7 +75,10 @@ class Performance {
     if (unknown == nullptr) co_return outcome;
 
     enter_level();
-    if (can_reconcile_ && co_await reconcile(task_, unknown->reason)) co_return NeverHappened{};
+    if (can_reconcile_) {
+      const bool never_happened = co_await reconcile(task_, unknown->reason);
+      if (never_happened) co_return NeverHappened{};
+    }
 
     const std::string_view schema = effect_.declaration->result_schema;
     Doubt doubt{.name = std::string{name_of(effect_)},

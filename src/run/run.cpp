@@ -88,7 +88,8 @@ vm::Routine<> Run::drive() {
     if (boundary_.is_replaying() || (is_only_replaying_ && !scheduler_.is_finished())) {
       ending_.report = make_report(Status::Interrupted);
     } else {
-      const Status status = is_only_replaying_ ? Status::Completed : co_await go_on();
+      Status status = Status::Completed;
+      if (!is_only_replaying_) status = co_await go_on();
       co_await conclude(status);
     }
   } catch (const Fault& fault) {

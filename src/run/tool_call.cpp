@@ -66,8 +66,10 @@ vm::Routine<Value> declare_outcome_unknown(Task& task, Value error) {
     co_await back_off(task, ++frame->keyed_retries);
     leave_tool(*frame, std::nullopt);
   }
-  if (!frame->recovery.reconcile.is_null() && co_await reconcile(task, doubt.reason))
-    leave_tool(*frame, std::nullopt);
+  if (!frame->recovery.reconcile.is_null()) {
+    const bool never_happened = co_await reconcile(task, doubt.reason);
+    if (never_happened) leave_tool(*frame, std::nullopt);
+  }
 
   Outcome outcome = co_await ask_for_resolution(task, std::move(doubt));
   if (auto* failed = std::get_if<Failed>(&outcome)) raise(std::move(failed->error));

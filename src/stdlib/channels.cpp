@@ -79,8 +79,8 @@ Routine<> wait_for_any(Task& task, const std::vector<Channel*>& channels, const 
   if (is_decided(channels)) co_return;
 
   Routine<Value> waiting = wait_until_decided(task, channels);
-  vm::Completion waited = co_await vm::capture(limit ? run::with_time_limit(task, *limit, std::move(waiting))
-                                                     : std::move(waiting));
+  if (limit) waiting = run::with_time_limit(task, *limit, std::move(waiting));
+  vm::Completion waited = co_await vm::capture(std::move(waiting));
   // A sender wakes one receiver. This one may leave the value to the next.
   for (Channel* channel : channels) {
     if (holds_value(channel)) channel->receivers.wake_one();
