@@ -49,8 +49,8 @@ struct PromiseResult<void> : PromiseBase {
 // Its state is on the heap, so a waiting fiber needs no native stack. It starts when it is awaited, and
 // destroying it while it waits runs only the destructors of its locals.
 //
-// g++ 12 destroys aggregate and capturing-lambda temporaries twice inside a `co_await` expression.
-// Name such a value first, then move it.
+// Inside a `co_await` expression, g++ 12 destroys these twice: aggregate and capturing-lambda temporaries,
+// and the result of `?:`. Name such a value first.
 template <class Result = void>
 class [[nodiscard]] Routine {
  public:
