@@ -78,7 +78,7 @@
   X(MakeRecord, "abnd")  /* a = a records[d] of b..; an unbound field is null, the others are checked */ \
   X(MakeClosure, "abnu") /* a = a closure of u that captures b.. */                                      \
   X(Wrap, "abd")         /* a = Ok(b), Err(b) or Some(b), where d is the Tag */                          \
-  X(Interpolate, "abnk") /* a = the n + 1 texts from k on, with b.. between them */                      \
+  X(Interpolate, "abnk") /* a = texts from k on, around b..; with `extend`, a += that */                 \
                                                                                                          \
   X(GetField, "abf")   /* a = b.f */                                                                     \
   X(GetIndex, "abc")   /* a = b[c] */                                                                    \

@@ -163,6 +163,7 @@ class Compiler {
   void make_list(std::span<const Input> items, Register result);
   void make_map(const Entries& entries, Register result);
   void arithmetic(ast::BinaryOp op, Operand left, const ast::Expr& right, Register result);
+  void interpolate(const ast::Interpolation& node, Register result, std::uint8_t flags);
   void logical(const ast::Binary& binary, Register result);
   void coalesce(const ast::Binary& binary, Register result);
   void compile(const ast::Interpolation& node, Register result);

@@ -182,14 +182,19 @@ void Compiler::make_map(const Entries& entries, Register result) {
 }
 
 void Compiler::compile(const ast::Interpolation& node, Register result) {
+  interpolate(node, result, 0);
+}
+
+void Compiler::interpolate(const ast::Interpolation& node, Register result, std::uint8_t flags) {
   const Register first = code_.top();
   for (const ast::StringPart& part : node.parts) {
     if (part.value != nullptr) push(part.value);
   }
   const auto texts = static_cast<Index>(unit_.program.constants.size());
   for (const ast::StringPart& part : node.parts) unit_.add_text(part.text);
-  code_.emit(Op::Interpolate,
-             {.a = result, .b = first, .c = static_cast<Register>(code_.top() - first), .d = texts});
+  code_.emit(
+      Op::Interpolate,
+      {.a = result, .b = first, .c = static_cast<Register>(code_.top() - first), .d = texts, .flags = flags});
 }
 
 void Compiler::compile(const ast::ListLiteral& node, Register result) {

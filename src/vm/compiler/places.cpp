@@ -13,6 +13,11 @@ void Compiler::compile(const ast::Assign& node) {
 }
 
 void Compiler::assign_variable(const ast::Assign& node, Slot slot) {
+  const auto* text = node.value->as<ast::Interpolation>();
+  if (node.is_compound && node.op == ast::BinaryOp::Add && text != nullptr &&
+      !unit_.changes.by_evaluating(*node.value)) {
+    return interpolate(*text, read_variable(slot), flag::extend);
+  }
   if (node.is_compound) {
     return arithmetic(node.op, operand_before(*node.target, *node.value), *node.value, registers_[slot]);
   }

@@ -304,12 +304,21 @@ SetIndex:
   if (try_store_part(registers, *ip, item_of(held_by(A), B))) {
     NEXT();
   }
+  if (A.is(Tag::Map) && B.is(Tag::String) && !ip->has(flag::consume_a | flag::consume_b)) {
+    CALL_OUT(A.own_map().set(B, take_c(*ip)));
+  }
   CALL_OUT(write_index(*ip));
+
+Interpolate:
+  CALL_OUT(interpolate(*ip));
 
 CallBuiltin:
   CALL_OUT(call_in_registers(*ip, *program_.signatures[ip->d]));
 CallMethod: {
   const MethodSite& site = program_.methods[ip->d];
+  if (B.is(site.tag)) {
+    CALL_OUT(call_in_registers(*ip, *site.builtin));
+  }
   const Value& object = held_by(B);
   if (!object.is(Tag::Struct) || object.as_record().type != site.type ||
       ip->c != site.chunk->parameter_count || ip->has(flag::named | flag::keep) ||
@@ -357,7 +366,7 @@ Return: {
   // clang-format off
 Collect: Rebind: Negate: Compare:
 JumpIfSized: JumpIfAtLeast: JumpIfRecord: JumpIfKey: JumpIfKind: JumpIfFits: JumpIfFlowState:
-Iterate: Range: MakeList: MakeTuple: MakeMap: MakeRecord: MakeClosure: Wrap: Interpolate:
+Iterate: Range: MakeList: MakeTuple: MakeMap: MakeRecord: MakeClosure: Wrap:
 GetSlice: GetPart: PlaceField: PlaceIndex: Grow:
 Call: FailEntry: Throw: Raise: Unwrap: RunCleanup: EndCleanup:
   // clang-format on

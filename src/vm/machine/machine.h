@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "vm/fiber.h"
@@ -127,6 +127,8 @@ class Machine {
   void iterate(const Instruction& instruction);
   void start_range(const Instruction& instruction);
   void make_map_of(const Instruction& instruction);
+
+  // interpolation.cpp
   void interpolate(const Instruction& instruction);
 
   // arithmetic.cpp
@@ -191,8 +193,6 @@ class Machine {
   std::forward_list<Value> flow_states_;
   // The depth of the entry flow's frame, or 0.
   std::size_t entry_depth_ = 0;
-  // Where interpolation builds its text.
-  std::string text_;
 };
 
 }  // namespace nexa::vm

@@ -1,10 +1,6 @@
 #include <algorithm>
-#include <array>
-#include <charconv>
 
 #include "support/invariant.h"
-#include "value/display.h"
-#include "value/limits.h"
 #include "value/operators.h"
 #include "value/propagation.h"
 #include "vm/intrinsics.h"
@@ -12,9 +8,6 @@
 
 namespace nexa::vm {
 namespace {
-
-// The buffer of interpolation is given back once it has grown past this.
-constexpr std::size_t kept_text_bytes = 4096;
 
 bool is_record(const Value& value) {
   return value.is(Tag::Struct) || value.is(Tag::Variant);
@@ -52,34 +45,6 @@ std::uint64_t count_passes(std::int64_t start, std::int64_t stop, std::int64_t s
   const auto high = static_cast<std::uint64_t>(std::max(start, stop));
   const auto stride = static_cast<std::uint64_t>(step);
   return ((high - low - 1) / (step > 0 ? stride : 0 - stride)) + 1;
-}
-
-const Value& inserted(const Value& value) {
-  return value.is(Tag::Some) ? value.unboxed() : value;
-}
-
-void append_inserted(std::string& text, const Value& value) {
-  if (value.is(Tag::String)) {
-    text += value.text();
-  } else if (value.is(Tag::Int)) {
-    std::array<char, 20> digits{};
-    text.append(digits.data(),
-                std::to_chars(digits.begin(), digits.end(), value.as_int()).ptr - digits.data());
-  } else if (!value.is_null()) {
-    append_display(text, inserted(value));
-  }
-  if (text.size() > limits::string_bytes) {
-    raise(kinds::overflow, "a string may not be longer than {} bytes", limits::string_bytes);
-  }
-}
-
-Routine<Value> interpolate_foreign(Fiber& fiber, const Value* texts, std::vector<Value> values) {
-  Value text = *texts;
-  for (const Value& value : values) {
-    if (!value.is_null()) text.append_text(co_await display_text(fiber, inserted(value)));
-    text.append_text((++texts)->text());
-  }
-  co_return text;
 }
 
 Routine<Value> apply_type_mode(Fiber& fiber, std::string violation) {
@@ -138,7 +103,6 @@ void Machine::perform(const Instruction& instruction) {
     case Op::MakeRecord: at(a) = build_record(*program_.records[d], {&at(b), c}); return;
     case Op::MakeClosure: at(a) = make_closure(*program_.chunks[d], take_values(&at(b), c)); return;
     case Op::Wrap: at(a) = make_box(static_cast<Tag>(d), take_b(instruction)); return;
-    case Op::Interpolate: return interpolate(instruction);
 
     case Op::GetSlice: return read_slice(instruction);
     case Op::GetPart: at(a) = part_of(take_b(instruction), d); return;
@@ -257,24 +221,6 @@ void Machine::make_map_of(const Instruction& instruction) {
     map.own_map().set(entries[index], std::move(entries[index + 1]));
   }
   at(instruction.a) = std::move(map);
-}
-
-void Machine::interpolate(const Instruction& instruction) {
-  const Value* const texts = &program_.constants[instruction.d];
-  Value* const values = &at(instruction.b);
-  const std::size_t count = instruction.c;
-  if (std::any_of(values, values + count, [](const Value& value) { return is_foreign(inserted(value)); })) {
-    return await(interpolate_foreign(fiber_, texts, take_values(values, count)));
-  }
-  text_.clear();
-  for (std::size_t index = 0; index < count; ++index) {
-    text_ += texts[index].text();
-    append_inserted(text_, values[index]);
-    release(values[index]);
-  }
-  text_ += texts[count].text();
-  at(instruction.a) = text_;
-  if (text_.capacity() > kept_text_bytes) std::string{}.swap(text_);
 }
 
 }  // namespace nexa::vm
