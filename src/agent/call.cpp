@@ -4,6 +4,7 @@
 
 #include "agent/artifacts.h"
 #include "agent/file_effects.h"
+#include "agent/model_override.h"
 #include "run/waits.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -168,6 +169,7 @@ ModelRequest AgentCall::next_request() {
                             progress_.tool_calls < agent.limits.tool_calls;
   return {.model = *model_,
           .request = {.agent = agent.name,
+                      .test = task_.attachments().get<ModelOverride>().test,
                       .system = progress_.system.get(),
                       .tools = offers_tools ? &agent.tools->offer() : nullptr,
                       .format = agent.output.format ? &*agent.output.format : nullptr,

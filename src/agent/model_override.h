@@ -14,6 +14,8 @@ struct ModelOverride {
   // If set, each reply is added to it. It also answers the requests that it already covers, so that the run
   // which makes a recording is the one that the recording replays. Several runs may share it.
   std::shared_ptr<providers::Script> recording;
+  // The running test. Two tests may send the same message and yet need different replies.
+  std::string test;
 };
 
 }  // namespace nexa::agent

@@ -79,7 +79,7 @@ int test_command(Session& session) {
   session.platform.keep_store_in_memory();
   const std::shared_ptr<const runtime::Program> program = load_runnable(session);
   const std::vector<const ast::Test*>& tests = program->checked().tests;
-  const agent::ModelOverride replies = choose_replies(session.options, *program);
+  agent::ModelOverride replies = choose_replies(session.options, *program);
 
   std::vector<Attended> recorded;
   std::vector<Value> results;
@@ -87,6 +87,7 @@ int test_command(Session& session) {
   for (std::size_t index = 0; index < tests.size(); ++index) {
     const Value invocation = runtime::invoke_test(index);
     auto execution = session.runtime.start(program, invocation, {.ignores_twin = true}, session.terminal);
+    replies.test = tests[index]->name.value;
     execution->run()->attachments().get<agent::ModelOverride>() = replies;
     Attended attended = attend(session, std::move(execution));
     if (attended.signal != 0 || attended.was_interrupted) return exit_code_of(attended);

@@ -39,6 +39,8 @@ struct OutputFormat {
 // Only views: making one costs nothing, and it is used at once.
 struct Request {
   std::string_view agent;
+  // The name of the test that makes it, if one does. Only scripts look at it.
+  std::string_view test;
   // Each of the three may be null.
   const Message* system = nullptr;
   const ToolList* tools = nullptr;

@@ -22,7 +22,8 @@ constexpr std::string_view script_schema = R"({
       "type": "object", "required": ["replies"], "additionalProperties": false,
       "properties": {
         "note": {}, "agent": {"type": "string"}, "when": {"type": "string"}, "input": {"type": "string"},
-        "prompt": {"type": "string"}, "after": {"type": "array", "items": {"type": "string"}},
+        "prompt": {"type": "string"}, "test": {"type": "string"},
+        "after": {"type": "array", "items": {"type": "string"}},
         "replies": {"type": "array", "items": {"$ref": "#/$defs/reply"}}}}}},
   "$defs": {
     "delay": {"type": "number", "minimum": 0, "maximum": 86400},
@@ -84,7 +85,8 @@ bool fits(const Value& conversation, const Place& place) {
     return wanted == nullptr || wanted->text() == text;
   };
   const Value* earlier = conversation.as_map().find_text("after");
-  return is_absent_or("agent", place.request.agent) && is_absent_or("input", place.input()) &&
+  return is_absent_or("test", place.request.test) && is_absent_or("agent", place.request.agent) &&
+         is_absent_or("input", place.input()) &&
          holds_words(place.input(), member_text(conversation, "when")) &&
          holds_words(place.prompt(), member_text(conversation, "prompt")) &&
          (earlier == nullptr || equal(*earlier, place.earlier_inputs()));
@@ -173,6 +175,7 @@ void Script::record(const Request& request, const Reply& reply) {
   if (conversation == conversations_.end()) {
     Value added =
         make_map({{"agent", request.agent}, {"after", place.earlier_inputs()}, {"input", place.input()}});
+    if (!request.test.empty()) added.own_map().set("test", request.test);
     if (request.agent == judge_name) added.own_map().set("prompt", place.prompt());
     added.own_map().set("replies", make_list());
     conversation = conversations_.insert(conversations_.end(), std::move(added));

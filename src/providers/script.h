@@ -26,6 +26,7 @@
 //   when     Words that the user's message of this turn holds. `T-1` is not found in `T-10`.
 //   input    The whole of that message.
 //   prompt   Words that the system message holds, such as a judgment's condition.
+//   test     The name of the `test` block that is running.
 //   after    The list of the user's earlier messages in the session; `[]` for its first turn.
 //
 // The model's first reply in that turn is the first of `replies`, and so on. Nothing is remembered between

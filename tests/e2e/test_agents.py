@@ -337,3 +337,21 @@ def test_a_script_beside_the_program_serves_tasks_at_once_and_names_what_it_lack
     assert (
         "ProviderError" in ran.stderr and 'no conversation for agent `A` and the message "T-2"' in ran.stderr
     )
+
+
+def test_a_recording_keeps_each_test_and_each_judgment_apart(desk):
+    (desk.folder / "program.nx").write_text("""
+        agent A {}
+        test "first" { assert A.run("x") == "one"; }
+        test "second" { assert A.run("x") == "two"; }
+        test "judged" {
+            semantic_if "is kind" against "x" {} else { assert false; }
+            semantic_if "is rude" against "x" { assert false; }
+        }
+    """)
+    desk.replies.extend(map(says, ["one", "two", '{"verdict": true}', '{"verdict": false}']))
+    desk.nexa("test", "program.nx", "--record")
+    desk.environment = {}
+    desk.nexa("test", "program.nx")
+
+    assert len(desk.requests) == 4
