@@ -3,6 +3,7 @@ project(Nexa VERSION 0.1.0 LANGUAGES CXX)
 
 option(NEXA_TESTS "Build the C++ tests" OFF)
 option(NEXA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(NEXA_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
@@ -13,3 +14,7 @@ foreach(layer support catalog syntax check value vm io journal config run provid
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+if(NEXA_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

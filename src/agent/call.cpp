@@ -108,14 +108,20 @@ vm::Routine<> AgentCall::load_experience() {
 }
 
 vm::Routine<Value> AgentCall::converse() {
+  // A model that pauses gives one answer in several replies.
+  std::string text;
   while (true) {
-    Message received = co_await next_reply();
-    const Message& reply = progress_.history.add(std::move(received));
+    providers::Reply received = co_await next_reply();
+    const Message& reply = progress_.history.add(std::move(received.message));
+    text += reply.text;
     if (!reply.calls.empty()) {
       co_await answer_calls(reply);
-    } else if (std::optional<Value> answer = read_or_correct(reply.text)) {
+    } else if (received.is_paused) {
+      continue;
+    } else if (std::optional<Value> answer = read_or_correct(text)) {
       co_return std::move(*answer);
     }
+    text.clear();
   }
 }
 
@@ -185,12 +191,12 @@ ModelRequest AgentCall::next_request() {
           .prints_text = agent.streams && printing_ == Printing::IfStreamed};
 }
 
-vm::Routine<Message> AgentCall::next_reply() {
+vm::Routine<providers::Reply> AgentCall::next_reply() {
   std::string problems;
   while (true) {
     providers::Answer answer = co_await ask_current_model();
     auto* reply = std::get_if<providers::Reply>(&answer);
-    if (reply != nullptr && reply->flaw.empty()) co_return std::move(reply->message);
+    if (reply != nullptr && reply->flaw.empty()) co_return std::move(*reply);
     problems += fmt::format("{} model `{}`: {}", problems.empty() ? "" : "; nor from", progress_.model,
                             reply != nullptr ? reply->flaw : std::get<providers::Failure>(answer).message);
     if (model_index_ + 1 == model_names_.size()) break;

@@ -36,7 +36,7 @@ class AgentCall {
   bool spend_correction();
 
   ModelRequest next_request();
-  vm::Routine<providers::Message> next_reply();
+  vm::Routine<providers::Reply> next_reply();
   vm::Routine<providers::Answer> ask_current_model();
   vm::Routine<providers::Answer> ask_once(std::int64_t attempt);
 

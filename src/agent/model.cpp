@@ -1,5 +1,6 @@
 #include "agent/model.h"
 
+#include <algorithm>
 #include <map>
 
 #include "agent/exchange.h"
@@ -7,7 +8,9 @@
 #include "agent/model_override.h"
 #include "io/digest.h"
 #include "io/files.h"
+#include "providers/anthropic.h"
 #include "providers/chat.h"
+#include "providers/responses.h"
 #include "run/waits.h"
 #include "support/text.h"
 #include "value/json.h"
@@ -33,6 +36,26 @@ Value read_tiers(const config::Configuration& configuration) {
     if (model != strong) tiers.own_map().set(tier, model);
   }
   return tiers;
+}
+
+std::unique_ptr<providers::Provider> make_provider(std::string_view api,
+                                                   const providers::Connection& connection) {
+  if (api == "anthropic") return providers::make_anthropic_provider(connection);
+  return api == "responses" ? providers::make_responses_provider(connection)
+                            : providers::make_chat_provider(connection);
+}
+
+// A fallback to another vendor, which is not to be spoken to in the first model's API.
+bool is_foreign_fallback(const Definition& definition, std::string_view model) {
+  const std::string provider = config::ModelName{model}.provider;
+  return config::is_vendor(provider) && std::ranges::count(definition.models, model) > 0 &&
+         provider != config::ModelName{definition.models.front()}.provider;
+}
+
+bool is_about_key(const providers::Failure& failure) {
+  // Gemini answers a wrong key with 400.
+  return failure.status == 401 || failure.status == 403 ||
+         (failure.status == 400 && to_lower(failure.message).find("api key") != std::string::npos);
 }
 
 io::Pending play(io::Loop& loop, providers::Script::Line line, std::function<void(providers::Answer)> done) {
@@ -73,7 +96,7 @@ std::vector<std::string> model_names(run::Task& task, const Definition& definiti
 }
 
 std::string_view api_of(const Definition& definition, std::string_view model) {
-  if (!definition.api.empty()) return definition.api;
+  if (!definition.api.empty() && !is_foreign_fallback(definition, model)) return definition.api;
   return model.starts_with("anthropic/") ? "anthropic" : "chat";
 }
 
@@ -161,27 +184,25 @@ void Model::open_script(const run::Task& task, std::string_view path) {
 }
 
 void Model::open_provider(run::Task& task) {
-  if (api_ != "chat") {
-    raise(kinds::value, "model `{}` needs the `{}` API, and this version speaks only `chat`", name_, api_);
-  }
   const config::Configuration& configuration = task.world().configuration;
   const config::ModelName model{name_};
   try {
-    endpoint_ = config::choose_endpoint(configuration, model);
+    endpoint_ = api_ == "anthropic" ? config::choose_anthropic_endpoint(configuration)
+                                    : config::choose_endpoint(configuration, model);
   } catch (const config::ConfigurationError& error) {
     raise(kinds::value, "cannot use model `{}`: {}", name_, error.what());
   }
   const auto& [block, key_name] = endpoint_.key;
   const auto key = block.empty() ? task.secrets().read(key_name) : task.secrets().read(block, key_name);
-  provider_ = providers::make_chat_provider({.base_url = endpoint_.base_url,
-                                             .key = std::string{trim(key.value_or(""))},
-                                             .model_id = model.id,
-                                             .max_tokens_field = endpoint_.max_tokens_field});
+  provider_ = make_provider(api_, {.base_url = endpoint_.base_url,
+                                   .key = std::string{trim(key.value_or(""))},
+                                   .model_id = model.id,
+                                   .max_tokens_field = endpoint_.max_tokens_field});
 }
 
 void Model::explain(providers::Failure& failure, const run::Secrets& secrets) const {
   std::string advice;
-  if (failure.status == 401 || failure.status == 403) {
+  if (is_about_key(failure)) {
     advice = fmt::format(" ({} {})", endpoint_.has_key ? "check" : "no key was sent; set",
                          endpoint_.key.describe());
   }

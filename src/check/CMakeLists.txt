@@ -3,7 +3,3 @@ nexa_layer(check USES syntax catalog)
 if(TARGET check_test)
   target_compile_definitions(check_test PRIVATE NEXA_TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 endif()
-
-if(NEXA_FUZZ)
-  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/fuzz ${PROJECT_BINARY_DIR}/fuzz)
-endif()

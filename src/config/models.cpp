@@ -86,6 +86,10 @@ ModelName::ModelName(std::string_view name) {
   id = slash == std::string_view::npos ? name : name.substr(slash + 1);
 }
 
+bool is_vendor(std::string_view provider) {
+  return provider == anthropic.provider || std::ranges::count(vendors, provider, &Vendor::provider) > 0;
+}
+
 std::string KeyPlace::describe() const {
   return block.empty() ? name : fmt::format("{} in `config {}`", name, block);
 }

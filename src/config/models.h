@@ -20,6 +20,9 @@ struct ModelName {
   std::string id;
 };
 
+// Whether Nexa knows the address of that provider.
+bool is_vendor(std::string_view provider);
+
 // Where a key is kept. The key itself is read through the run's secrets, which keeps it out of the journal.
 struct KeyPlace {
   // Empty for wherever `secret()` finds it.

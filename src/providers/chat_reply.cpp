@@ -3,27 +3,11 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "providers/failures.h"
-#include "providers/schemas.h"
-#include "providers/sse.h"
-#include "support/text.h"
-#include "support/unicode.h"
 #include "value/json.h"
 #include "value/operators.h"
 
 namespace nexa::providers {
 namespace {
-
-std::optional<Usage> read_usage(const Value& usage) {
-  const Value input = member(usage, "prompt_tokens");
-  const Value output = member(usage, "completion_tokens");
-  // A bound keeps sums from overflowing.
-  const auto is_count = [](const Value& count) {
-    return count.is(Tag::Int) && count.as_int() >= 0 && count.as_int() < (std::int64_t{1} << 40);
-  };
-  if (!is_count(input) || !is_count(output)) return std::nullopt;
-  return Usage{input.as_int(), output.as_int()};
-}
 
 // Tool calls, put together from whole ones or from deltas.
 class CallList {
@@ -69,10 +53,7 @@ class CallList {
     const Value function = member(delta, "function");
     if (part.call.id.empty()) part.call.id = member_text(delta, "id");
     if (part.call.name.empty()) part.call.name = member_text(function, "name");
-    const Value arguments = member(function, "arguments");
-    if (!arguments.is_null()) {
-      part.call.arguments += arguments.is(Tag::String) ? std::string{arguments.text()} : to_json(arguments);
-    }
+    part.call.arguments += piece_of_arguments(member(function, "arguments"));
     if (Value extra = member(delta, "extra_content"); is_true(extra)) part.extra_content = std::move(extra);
   }
 
@@ -82,120 +63,82 @@ class CallList {
   std::int64_t latest_index_ = 0;
 };
 
-class ChatReader final : public ReplyReader {
+// OpenRouter streams one signed thought in pieces, and its signature holds only for the whole.
+bool continues_thought(const Value& piece, const Value& latest) {
+  const std::string_view type = member_text(piece, "type");
+  return (type == "reasoning.text" || type == "reasoning.summary") && type == member_text(latest, "type") &&
+         equal(member(piece, "index"), member(latest, "index")) && member_text(latest, "signature").empty();
+}
+
+void merge_thought(Value& thought, const Value& piece) {
+  for (const auto& [name, value] : piece.as_map()) {
+    if (value.is(Tag::String) && (name.text() == "text" || name.text() == "summary")) {
+      append_to_member(thought, name.text(), value.text());
+    } else if (is_true(value)) {
+      thought.own_map().set(name, value);
+    }
+  }
+}
+
+class ChatReader final : public WireReader {
  public:
-  explicit ChatReader(ChatReading reading) : reading_{std::move(reading)} {}
-
-  bool feed(const io::HttpResponse& /*head*/, std::string_view bytes) override {
-    if (!events_) {
-      // Some servers answer a request for a stream with one JSON body, and some mislabel their streams.
-      whole_body_ += bytes;
-      if (!is_whole_body_ && !trim(bytes).empty()) choose_framing();
-      if (!events_) return true;
-      bytes = whole_body_;
-    }
-    if (!events_->feed(bytes)) failure_ = {.message = "an event of the stream is too large"};
-    return !failure_;
-  }
-
-  bool is_complete() const override { return is_done_; }
-
-  Answer finish(const io::HttpResponse& response, io::Duration now) override {
-    if (response.status < 200 || response.status > 299) {
-      if (response.status == 400 && reading_.adapt && reading_.adapt(response.body)) return Adapted{};
-      return failure_of_response(response, now);
-    }
-    if (events_) {
-      finish_stream();
-    } else {
-      read_body(whole_body_.empty() ? response.body : whole_body_);
-    }
-    if (failure_) return *failure_;
-    return take_reply();
-  }
+  using WireReader::WireReader;
 
  private:
-  void choose_framing() {
-    const char first = trim(whole_body_).front();
-    is_whole_body_ = first == '{' || first == '<';
-    if (is_whole_body_) return;
-    events_.emplace([this](std::string_view type, std::string_view data) { read_event(type, data); });
+  bool read_body(const Value& body) override {
+    const Value choice = read_choice(body);
+    const Value message = member(choice, "message");
+    read_text(message);
+    const Value details = member(message, "reasoning_details");
+    reasoning_details_.assign(items_of(details).begin(), items_of(details).end());
+    const Value calls = member(message, "tool_calls");
+    for (const Value& call : items_of(calls)) calls_.add_whole(call);
+    return choice.is(Tag::Map);
   }
 
-  void finish_stream() {
-    if (!failure_) events_->finish();
-    if (failure_ || is_done_ || !finish_reason_.empty()) return;
-    failure_ = {.message = "the stream ended before the reply was finished", .is_passing = true};
-  }
-
-  void read_body(const std::string& text) {
-    std::optional<Value> body = try_parse_json(text);
-    if (!body) body = try_parse_json(repair_utf8(text));
-    if (body && read_choice(*body, "message")) return;
-    // A body that stops short is a broken transfer. Anything else would be the same next time.
-    const bool is_cut_short = !body && (trim(text).empty() || trim(text).starts_with('{'));
-    if (failure_) return;
-    failure_ = {.message = "the response is no chat completion: " + excerpt(text),
-                .is_passing = is_cut_short};
-  }
-
-  void read_event(std::string_view type, std::string_view data) {
-    if (is_done_ || failure_ || type == "ping" || trim(data).empty()) return;
-    is_done_ = trim(data) == "[DONE]";
-    if (is_done_) return;
-    const std::optional<Value> chunk = try_parse_json(data);
-    if (type == "error" && member(chunk.value_or(Value{}), "error").is_null()) {
-      failure_ = failure_of_error(chunk.value_or(data));
-    } else if (chunk) {
-      read_choice(*chunk, "delta");
-    } else if (type.empty() || type == "message") {
-      failure_ = {.message = "a chunk of the stream is not JSON: " + excerpt(data), .is_passing = true};
+  void read_chunk(std::string_view /*type*/, const Value& chunk) override {
+    const Value delta = member(read_choice(chunk), "delta");
+    show(read_text(delta));
+    const Value details = member(delta, "reasoning_details");
+    for (const Value& piece : items_of(details)) {
+      if (!reasoning_details_.empty() && continues_thought(piece, reasoning_details_.back())) {
+        merge_thought(reasoning_details_.back(), piece);
+      } else {
+        reasoning_details_.push_back(piece);
+      }
     }
+    const Value calls = member(delta, "tool_calls");
+    for (const Value& call : items_of(calls)) calls_.add_delta(call);
   }
 
-  // False if there was no choice to read. `part_name` is "message" or "delta".
-  bool read_choice(const Value& body, std::string_view part_name) {
-    if (const auto usage = read_usage(member(body, "usage"))) usage_ = usage;
+  bool has_ending() const override { return is_complete() || !finish_reason_.empty(); }
+
+  // Gives the first choice, or null.
+  Value read_choice(const Value& body) {
+    if (auto usage = read_openai_usage(member(body, "usage"), "prompt_tokens", "completion_tokens"))
+      usage_ = usage;
     const Value choices = member(body, "choices");
-    const Value choice = items_of(choices).empty() ? Value{} : choices.items().front();
-    for (const Value& error : {member(body, "error"), member(choice, "error")}) {
-      if (is_true(error)) failure_ = failure_of_error(error);
-    }
-    if (failure_ || !choice.is(Tag::Map)) return false;
+    Value choice = items_of(choices).empty() ? Value{} : choices.items().front();
+    report(member(choice, "error"));
     if (const auto reason = member_text(choice, "finish_reason"); !reason.empty()) finish_reason_ = reason;
-    read_part(member(choice, part_name));
-    return true;
+    return choice;
   }
 
-  void read_part(const Value& part) {
-    const std::string text = text_of_content(member(part, "content"));
-    text_ += text;
-    if (events_ && reading_.on_text && !text.empty()) reading_.on_text(text);
+  // Gives what the message or delta adds to the answer.
+  std::string read_text(const Value& part) {
     refusal_ += member_text(part, "refusal");
     reasoning_ += member_text(part, "reasoning_content");
-    const Value details = member(part, "reasoning_details");
-    reasoning_details_.insert(reasoning_details_.end(), items_of(details).begin(), items_of(details).end());
-    const Value calls = member(part, "tool_calls");
-    for (const Value& call : items_of(calls)) events_ ? calls_.add_delta(call) : calls_.add_whole(call);
+    std::string text = text_of_content(member(part, "content"));
+    text_ += text;
+    return text;
   }
 
   std::string flaw() const {
-    if (!refusal_.empty()) return "the model refused: " + excerpt(refusal_);
+    if (!refusal_.empty()) return refusal_flaw(refusal_);
     if (finish_reason_.empty() || finish_reason_ == "stop" || finish_reason_ == "tool_calls") return {};
-    if (finish_reason_ == "length") {
-      return "the reply was cut off at the token limit; raise `max_tokens` or shorten the conversation";
-    }
-    if (finish_reason_ == "content_filter") return "the provider's content filter stopped the reply";
-    return fmt::format("the reply ended with finish_reason `{}`", excerpt(finish_reason_));
-  }
-
-  std::string own_name(std::string name) const {
-    if (reading_.tools == nullptr) return name;
-    const auto& tools = reading_.tools->definitions;
-    if (std::ranges::count(tools, name, &ToolDefinition::name) > 0) return name;
-    const auto tool =
-        std::ranges::find_if(tools, [&](const auto& one) { return wire_name(one.name) == name; });
-    return tool == tools.end() ? name : tool->name;
+    if (finish_reason_ == "length") return std::string{cut_off_flaw};
+    if (finish_reason_ == "content_filter") return std::string{filtered_flaw};
+    return unknown_ending_flaw("finish_reason", finish_reason_);
   }
 
   Value take_state() {
@@ -215,31 +158,17 @@ class ChatReader final : public ReplyReader {
       calls.push_back(part.extra_content.is_null() ? Value{}
                                                    : make_map({{"extra_content", part.extra_content}}));
     }
-    return make_map(
-        {{"origin", reading_.origin}, {"message", members}, {"calls", make_list(std::move(calls))}});
+    return make_map({{"message", members}, {"calls", make_list(std::move(calls))}});
   }
 
-  Reply take_reply() {
+  Reply take_reply() override {
     Reply reply{.usage = usage_, .flaw = flaw()};
     reply.message.text = std::move(text_);
-    if (!reply.flaw.empty()) return reply;
     reply.message.state = take_state();
-    for (auto& [call, extra_content] : calls_.parts()) {
-      call.name = own_name(std::move(call.name));
-      if (trim(call.arguments).empty()) call.arguments = "{}";
-      reply.message.calls.push_back(std::move(call));
-    }
+    for (CallList::Part& part : calls_.parts()) reply.message.calls.push_back(std::move(part.call));
     return reply;
   }
 
-  ChatReading reading_;
-  // Set once the body is known to be a stream. Until then its bytes gather in `whole_body_`.
-  std::optional<SseParser> events_;
-  std::string whole_body_;
-  bool is_whole_body_ = false;
-  bool is_done_ = false;
-
-  std::optional<Failure> failure_;
   std::string finish_reason_;
   std::string text_;
   std::string refusal_;
@@ -251,7 +180,7 @@ class ChatReader final : public ReplyReader {
 
 }  // namespace
 
-std::unique_ptr<ReplyReader> make_chat_reader(ChatReading reading) {
+std::unique_ptr<ReplyReader> make_chat_reader(Reading reading) {
   return std::make_unique<ChatReader>(std::move(reading));
 }
 

@@ -28,7 +28,11 @@ bool has_code(const Value& error, std::string_view code) {
 std::string message_of(const Value& error) {
   if (error.is(Tag::String)) return excerpt(error.text());
   const std::string_view message = member_text(error, "message");
-  return message.empty() ? excerpt(to_json(error, {.allow_nan = true})) : excerpt(message);
+  if (message.empty()) return excerpt(to_json(error, {.allow_nan = true}));
+  // OpenRouter's own message is "Provider returned error".
+  const Value metadata = member(error, "metadata");
+  const std::string_view cause = member_text(metadata, "raw");
+  return excerpt(cause.empty() ? std::string{message} : fmt::format("{}: {}", message, cause));
 }
 
 std::optional<double> read_number(std::string_view text) {

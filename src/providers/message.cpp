@@ -30,13 +30,17 @@ MessagePointer make_message(Role role, std::string text, std::string_view name) 
       Message{.role = role, .text = std::move(text), .name = std::string{name}});
 }
 
+std::string_view name_of(Role role) {
+  return role_names.at(static_cast<std::size_t>(role));
+}
+
 Value to_data(const ToolCall& call) {
   const Value function = make_map({{"name", call.name}, {"arguments", call.arguments}});
   return make_map({{"id", call.id}, {"type", "function"}, {"function", function}});
 }
 
 Value to_data(const Message& message) {
-  Value data = make_map({{"role", role_names.at(static_cast<std::size_t>(message.role))}});
+  Value data = make_map({{"role", name_of(message.role)}});
   Map& fields = data.own_map();
   if (message.role == Role::Tool) fields.set("tool_call_id", message.call_id);
   if (!message.name.empty()) fields.set("name", message.name);
@@ -77,7 +81,8 @@ std::string text_of_content(const Value& content) {
   if (content.is(Tag::String)) return std::string{content.text()};
   std::string text;
   for (const Value& part : items_of(content)) {
-    if (member_text(part, "type") == "text") text += member_text(part, "text");
+    const std::string_view type = member_text(part, "type");
+    if (type == "text" || type == "output_text") text += member_text(part, "text");
   }
   return text;
 }

@@ -34,6 +34,8 @@ class WireBytes {
 
 enum class Role : std::uint8_t { System, User, Assistant, Tool };
 
+std::string_view name_of(Role role);
+
 struct ToolCall {
   std::string id;
   std::string name;

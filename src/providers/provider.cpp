@@ -3,6 +3,25 @@
 #include "support/text.h"
 
 namespace nexa::providers {
+namespace {
+
+Value to_record(const Usage& usage) {
+  Value record = make_map({{"input_tokens", usage.input_tokens}, {"output_tokens", usage.output_tokens}});
+  if (usage.cache_read_tokens > 0) record.own_map().set("cache_read_tokens", usage.cache_read_tokens);
+  if (usage.cache_write_tokens > 0) record.own_map().set("cache_write_tokens", usage.cache_write_tokens);
+  return record;
+}
+
+Usage usage_from_record(const Value& record) {
+  const auto count = [&](std::string_view name) {
+    const Value number = member(record, name);
+    return number.is(Tag::Int) ? number.as_int() : 0;
+  };
+  return {count("input_tokens"), count("output_tokens"), count("cache_read_tokens"),
+          count("cache_write_tokens")};
+}
+
+}  // namespace
 
 Value to_record(const Reply& reply) {
   const Message& message = reply.message;
@@ -19,10 +38,8 @@ Value to_record(const Reply& reply) {
   }
   if (!message.state.is_null()) fields.set("state", message.state);
   if (!reply.flaw.empty()) fields.set("flaw", reply.flaw);
-  if (reply.usage) {
-    fields.set("usage", make_map({{"input_tokens", reply.usage->input_tokens},
-                                  {"output_tokens", reply.usage->output_tokens}}));
-  }
+  if (reply.is_paused) fields.set("paused", true);
+  if (reply.usage) fields.set("usage", to_record(*reply.usage));
   return record;
 }
 
@@ -37,9 +54,8 @@ Reply reply_from_record(const Value& record) {
   }
   reply.message.state = member(record, "state");
   reply.flaw = member_text(record, "flaw");
-  if (const Value usage = member(record, "usage"); !usage.is_null()) {
-    reply.usage = Usage{member(usage, "input_tokens").as_int(), member(usage, "output_tokens").as_int()};
-  }
+  reply.is_paused = !member(record, "paused").is_null();
+  if (const Value usage = member(record, "usage"); !usage.is_null()) reply.usage = usage_from_record(usage);
   return reply;
 }
 

@@ -57,6 +57,9 @@ struct Request {
 struct Usage {
   std::int64_t input_tokens = 0;
   std::int64_t output_tokens = 0;
+  // Parts of the input.
+  std::int64_t cache_read_tokens = 0;
+  std::int64_t cache_write_tokens = 0;
 };
 
 struct Reply {
@@ -66,10 +69,12 @@ struct Reply {
   std::optional<Usage> usage;
   // Set if the reply was paid for but must not be used: it was cut off, filtered or refused.
   std::string flaw;
+  // The model has more to say, and goes on once it is sent this reply.
+  bool is_paused = false;
 };
 
-// As the journal holds it: `{"text", "calls": [{"id", "name", "arguments"}], "state", "flaw", "usage"}`, each
-// left out when empty. Stored runs hold this format: extend it, but never change it.
+// As the journal holds it: `{"text", "calls": [{"id", "name", "arguments"}], "state", "flaw", "paused",
+// "usage"}`, each left out when empty. Stored runs hold this format: extend it, but never change it.
 Value to_record(const Reply& reply);
 Reply reply_from_record(const Value& record);
 

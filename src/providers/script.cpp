@@ -130,7 +130,10 @@ Value write_reply(const Reply& reply) {
   if (calls.size() > 1) written.own_map().set("calls", make_list(std::move(calls)));
   if (!reply.message.text.empty()) written.own_map().set("text", reply.message.text);
   if (!reply.flaw.empty()) written.own_map().set("error", reply.flaw);
-  if (reply.usage) written.own_map().set("usage", member(to_record(reply), "usage"));
+  if (const auto& usage = reply.usage) {
+    written.own_map().set(
+        "usage", make_map({{"input_tokens", usage->input_tokens}, {"output_tokens", usage->output_tokens}}));
+  }
   return written;
 }
 

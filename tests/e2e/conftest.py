@@ -3,6 +3,7 @@
 import pytest
 from clerk_model import ClerkModel
 from ledger import Ledger
+from model_server import APIS, ModelServer, Talk
 from workspace import Workspace
 
 
@@ -26,3 +27,11 @@ def clerk(nexa):
     with ClerkModel() as model:
         nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "clerk"}
         yield model
+
+
+@pytest.fixture(params=[f"{api}-{mode}" for api in APIS for mode in ("whole", "streamed")])
+def talk(request, nexa):
+    """A model on loopback, once for each API, streamed and not."""
+    api, mode = request.param.split("-")
+    with ModelServer() as server:
+        yield Talk(nexa, server, api, mode == "streamed")

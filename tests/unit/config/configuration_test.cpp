@@ -137,7 +137,18 @@ TEST_F(Configured, AKeyGoesOnlyToItsOwnEndpoint) {
   EXPECT_EQ(endpoint("lab/x", keys), "block API_KEY in `config lab`");
 }
 
+TEST_F(Configured, AVendorsNameAndKeyAreEnough) {
+  const Environment keys{{"GEMINI_API_KEY", "a"}, {"OPENROUTER_API_KEY", "b"}, {"ANTHROPIC_API_KEY", "c"}};
+  EXPECT_EQ(endpoint("gemini/x", keys),
+            "https://generativelanguage.googleapis.com/v1beta/openai GEMINI_API_KEY");
+  EXPECT_EQ(endpoint("openrouter/anthropic/x", keys), "https://openrouter.ai/api/v1 OPENROUTER_API_KEY");
+  EXPECT_EQ(choose_anthropic_endpoint(load(keys)).key.describe(), "ANTHROPIC_API_KEY");
+}
+
 TEST_F(Configured, WhatIsMissingIsNamed) {
+  const Configuration other_keys = load({{"API_KEY", "c"}, {"OPENAI_API_KEY", "a"}});
+  EXPECT_NE(complaint_of([&] { choose_anthropic_endpoint(other_keys); }).find("set ANTHROPIC_API_KEY"),
+            std::string::npos);
   EXPECT_NE(complaint_of([&] { endpoint("gemini/x", {{"API_KEY", "c"}}); }).find("set GEMINI_API_KEY"),
             std::string::npos);
   EXPECT_NE(complaint_of([&] { endpoint("my-lab/x"); }).find("set MY_LAB_BASE_URL"), std::string::npos);

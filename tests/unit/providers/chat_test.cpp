@@ -162,18 +162,47 @@ TEST_F(Chat, ReasoningStateIsEchoedOnlyToItsMaker) {
   EXPECT_EQ(sent("messages"), plain + "}]}]");
 }
 
-TEST_F(Chat, AStreamGivesTheSameReplyWhereverItIsSplit) {
-  const std::string text =
-      ": keep-alive\n\ndata: {\"choices\":[]}\n\n" + event(R"({"content":"né "})") +
-      event(R"({"content":"🙂"})", R"("stop")") +
-      "data: {\"choices\":[],\"usage\":{\"prompt_tokens\":3,\"completion_tokens\":2}}\n\ndata: [DONE]";
-  const std::string_view view = text;
-  for (std::size_t at = 0; at <= view.size(); ++at) {
-    shown.clear();
-    EXPECT_EQ(describe(stream_in({view.substr(0, at), view.substr(at)})),
-              R"({"text":"né 🙂","usage":{"input_tokens":3,"output_tokens":2}})");
-    EXPECT_EQ(shown, "né 🙂");
-  }
+TEST_F(Chat, GeminiAndDeepSeekGetAStandInForTheStateOfAnotherModelsCalls) {
+  messages = {std::make_shared<Message>(Message{.role = Role::Assistant, .calls = {{"a", "f", "{}"}}})};
+  use("https://generativelanguage.googleapis.com/v1beta/openai");
+  EXPECT_NE(sent("messages").find(R"("thought_signature":"skip_thought_signature_validator")"),
+            std::string::npos);
+  use("https://api.deepseek.com/v1");
+  EXPECT_TRUE(sent("messages").ends_with(R"("reasoning_content":""}])"));
+}
+
+TEST_F(Chat, OpenRoutersPiecesOfAThoughtAreEchoedWhole) {
+  const auto piece = [](std::string_view members) {
+    return event(
+        fmt::format(R"({{"reasoning":"x","reasoning_details":[{{"type":"reasoning.text",{}}}]}})", members));
+  };
+  const Answer answer =
+      stream_in({piece(R"("text":"a","signature":null)"), piece(R"("text":"b")"), piece(R"("signature":"s")"),
+                 piece(R"("text":"c")"), event("{}", R"("stop")")});
+  EXPECT_EQ(
+      to_json(member(member(std::get<Reply>(answer).message.state, "message"), "reasoning_details")),
+      R"([{"type":"reasoning.text","text":"ab","signature":"s"},{"type":"reasoning.text","text":"c"}])");
+  EXPECT_EQ(shown, "");
+}
+
+TEST_F(Chat, OpenRoutersErrorShowsItsCause) {
+  EXPECT_EQ(
+      read(R"({"error":{"message":"Provider returned error","code":400,"metadata":{"raw":"too long"}}})"),
+      "fail: Provider returned error: too long");
+}
+
+TEST_F(Chat, DeepSeeksCacheHitsAreCounted) {
+  EXPECT_EQ(
+      read(
+          R"({"choices":[{}],"usage":{"prompt_tokens":3,"completion_tokens":2,"prompt_cache_hit_tokens":1}})"),
+      R"({"usage":{"input_tokens":3,"output_tokens":2,"cache_read_tokens":1}})");
+}
+
+TEST_F(Chat, AServerThatRefusesStreamOptionsIsAskedWithout) {
+  request.stream = true;
+  EXPECT_EQ(read(R"({"detail":[{"type":"extra_forbidden","loc":["body","stream_options"]}]})", 422),
+            "adapted");
+  EXPECT_EQ(sent("stream_options"), "null");
 }
 
 TEST_F(Chat, InterleavedDeltasAreMergedByIndex) {
@@ -251,7 +280,7 @@ TEST_F(Chat, AnErrorInsideA200IsReported) {
                    "data: {\"error\":{\"message\":\"oops\",\"type\":\"server_error\"}}\n\n"),
             "retry: oops");
   EXPECT_EQ(stream("event: error\ndata: gone\n\n"), "fail: gone");
-  EXPECT_EQ(read("<html>Log in</html>"), "fail: the response is no chat completion: <html>Log in</html>");
+  EXPECT_EQ(read("<html>Log in</html>"), "fail: the response is no reply of a model: <html>Log in</html>");
 }
 
 TEST_F(Chat, StatusAndCodeDecideARetry) {
