@@ -12,7 +12,7 @@ venv_packages=(python3-venv)
 test_packages=(libgtest-dev "${venv_packages[@]}")
 format_packages=(clang-format-19)
 tidy_packages=(clang-tidy-19)
-fuzz_packages=(clang-19 libclang-rt-19-dev)
+fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.
 bench_programs=(node:nodejs npm:npm lua5.4:lua5.4) # PROGRAM:PACKAGE
 llama_build=9222
 
