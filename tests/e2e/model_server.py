@@ -86,11 +86,19 @@ class Responses:
     def body(self, turn):
         output = []
         if turn.signature:
-            output.append({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": turn.signature})
+            output.append(
+                {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": turn.signature}
+            )
         if turn.parts():
             content = [{"type": "output_text", "text": text, "annotations": []} for text in turn.parts()]
             output.append(
-                {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content}
+                {
+                    "type": "message",
+                    "id": "msg_1",
+                    "role": "assistant",
+                    "status": "completed",
+                    "content": content,
+                }
             )
         output += [
             {"type": "function_call", "id": f"fc_{n}", "call_id": id, "name": name, "arguments": arguments}
@@ -130,13 +138,19 @@ class Anthropic:
     name, path, history = "anthropic", "/v1/messages", "messages"
 
     def body(self, turn):
-        content = [{"type": "thinking", "thinking": "hm", "signature": turn.signature}] if turn.signature else []
+        content = (
+            [{"type": "thinking", "thinking": "hm", "signature": turn.signature}] if turn.signature else []
+        )
         content += [{"type": "text", "text": text} for text in turn.parts()]
         for id, name, arguments in turn.calls:
             with contextlib.suppress(TypeError, ValueError):
                 arguments = json.loads(arguments)
             content.append({"type": "tool_use", "id": id, "name": name, "input": arguments})
-        endings = {"done": "tool_use" if turn.calls else "end_turn", "truncated": "max_tokens", "refused": "refusal"}
+        endings = {
+            "done": "tool_use" if turn.calls else "end_turn",
+            "truncated": "max_tokens",
+            "refused": "refusal",
+        }
         cache = {"cache_read_input_tokens": 4, "cache_creation_input_tokens": 2}
         return {
             "type": "message",
@@ -297,7 +311,9 @@ class Talk:
         def visit(value):
             if isinstance(value, dict):
                 change(value)
-            for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+            for inner in (
+                value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+            ):
                 visit(inner)
 
         sent = self.api.events(turn) if self.streams else self.api.body(turn)

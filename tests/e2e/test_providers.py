@@ -35,7 +35,9 @@ def test_an_endpoint_gets_its_own_key_and_no_other(talk):
     headers = talk.server.headers[0]
     sent = (headers["Authorization"], headers["x-api-key"], headers["anthropic-version"])
     is_anthropic = talk.api.name == "anthropic"
-    assert sent == ((None, ANTHROPIC_KEY, "2023-06-01") if is_anthropic else (f"Bearer {OPENAI_KEY}", None, None))
+    assert sent == (
+        (None, ANTHROPIC_KEY, "2023-06-01") if is_anthropic else (f"Bearer {OPENAI_KEY}", None, None)
+    )
 
 
 def test_a_redirect_is_not_followed_with_the_key(talk, ledger):
@@ -112,7 +114,9 @@ def test_a_failed_response_is_judged_by_its_code(talk):
         error = {"code": code, "message": f"it was {code}"}
         return talk.altered(Turn(ending="failed"), lambda part: "error" in part and part.update(error=error))
 
-    assert "it was invalid_prompt" in talk.run(failed("server_error"), failed("invalid_prompt"), code=1).stderr
+    assert (
+        "it was invalid_prompt" in talk.run(failed("server_error"), failed("invalid_prompt"), code=1).stderr
+    )
     assert len(talk.requests) == 2
 
 
@@ -133,7 +137,10 @@ def test_a_paused_turn_is_sent_back_and_makes_one_answer(talk):
     paused = Turn("Half", signature="sealed", ending="pause_turn")
 
     assert talk.answer(paused, Turn(" and half")) == "Half and half"
-    assert talk.requests[1]["messages"][-1] == {"role": "assistant", "content": talk.api.body(paused)["content"]}
+    assert talk.requests[1]["messages"][-1] == {
+        "role": "assistant",
+        "content": talk.api.body(paused)["content"],
+    }
 
 
 @only("anthropic")
@@ -230,7 +237,9 @@ def test_a_fallback_gets_the_calls_but_not_the_reasoning_which_returns_to_its_ma
         main='A.run("a"); A.run("b");',
     )
 
-    its_api = {"lab/big": talk.api, "anthropic/claude": APIS["anthropic"], "openai/gpt": APIS["chat"]}[fallback]
+    its_api = {"lab/big": talk.api, "anthropic/claude": APIS["anthropic"], "openai/gpt": APIS["chat"]}[
+        fallback
+    ]
     assert its_api.results_in(talk.requests[3]) == [("c1", "rang 1"), ("c2", "rang 2")]
     assert talk.results() == ["rang 1", "rang 2"]
     echoed = [[n for n in (1, 2) if b"sealed+/%d" % n in body] for body in talk.server.bodies]

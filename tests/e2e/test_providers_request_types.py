@@ -34,7 +34,7 @@ def consume(value):
 
 
 def validate(api, request):
-    # Equality shows that nothing was dropped or converted.
+    # Equality shows that nothing was converted, as to a reply's class, which would take any key.
     assert consume(adapter_of(api).validate_python(request)) == request
 
 
@@ -87,5 +87,5 @@ def test_the_check_finds_an_unknown_key_at_any_depth(api, place):
     validate(api, request)
 
     {"top": request, "message": message, "part": part, "tool": tool}[place]["unknown"] = 1
-    with pytest.raises(ValidationError):
+    with pytest.raises((ValidationError, AssertionError)):
         validate(api, request)

@@ -5,7 +5,13 @@ import subprocess
 
 import pytest
 
-MODEL_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "NEXA_MODEL")
+MODEL_VARIABLES = (
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_API_KEY",
+    "NEXA_MODEL",
+)
 
 
 @pytest.fixture

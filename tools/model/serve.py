@@ -67,6 +67,8 @@ def main() -> int:
         variables = {
             "OPENAI_BASE_URL": f"http://{HOST}:{port}/v1",
             "OPENAI_API_KEY": "unused",
+            "ANTHROPIC_BASE_URL": f"http://{HOST}:{port}",
+            "ANTHROPIC_API_KEY": "unused",
             "NEXA_MODEL": options.model.stem,
         }
         return subprocess.run(options.command, env=os.environ | variables).returncode

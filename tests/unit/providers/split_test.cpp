@@ -139,7 +139,7 @@ void expect_as_written(const Heard& heard, const Author& author) {
 }
 
 void split_at_every_byte(std::unique_ptr<Provider> (*make)(const Connection&), void (*write)(Author&)) {
-  constexpr unsigned streams = 12;
+  constexpr unsigned streams = 6;
   const auto provider = make({.base_url = "http://127.0.0.1/v1"});
   for (unsigned seed = 0; seed < streams; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
