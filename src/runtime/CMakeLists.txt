@@ -1,1 +1,1 @@
-nexa_layer(runtime USES run agent stdlib)
+nexa_layer(runtime USES run python agent stdlib)

@@ -1,6 +1,7 @@
 #include "runtime/library.h"
 
 #include "agent/agent_builtins.h"
+#include "python/builtins.h"
 #include "stdlib/namespaces.h"
 
 namespace nexa::runtime {
@@ -9,6 +10,7 @@ void add_all_builtins(vm::Library& library) {
   vm::add_core_builtins(library);
   agent::add_agent_builtins(library);
 
+  library.add_functions(python::python_builtins());
   library.add_functions(stdlib::channel_builtins());
   library.add_functions(stdlib::csv_builtins());
   library.add_functions(stdlib::fs_builtins());
