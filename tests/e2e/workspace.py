@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import signal
@@ -65,6 +66,19 @@ class Workspace:
 
     def json(self, *words, **options):
         return json.loads(self(*words, "--json", **options).stdout)
+
+    def wait_until_unlocked(self, name):
+        """Returns once every process that held a lock on that file has died."""
+
+        def is_unlocked():
+            with open(self.folder / name) as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return False
+                return True
+
+        wait_until(is_unlocked)
 
     def kill_all(self):
         for process in self._started:
