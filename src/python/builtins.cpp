@@ -36,7 +36,7 @@ bool only_reads(std::string_view name, bool has_objects) {
                     "stat strerror uname urandom walk");
   }
   if (name.starts_with("sys.")) return name.starts_with("sys.get");
-  return !is_among(name, "open exec eval __import__ time.clock_settime time.clock_settime_ns");
+  return !is_among(name, "exec eval __import__ time.clock_settime time.clock_settime_ns");
 }
 
 // `what` is a map that names the thing to call or fetch. `arguments` and `named` are null if there are none.

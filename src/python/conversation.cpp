@@ -182,7 +182,7 @@ class Conversation {
     std::string method{member_text(question, "method")};
     if (method.empty() && type_name(callee) == "agent") method = "run";
     if (method.empty()) return task_.fiber().call(callee, std::move(arguments), std::move(named));
-    return task_.fiber().call_method(callee, method, std::move(arguments));
+    return task_.fiber().call_method(callee, method, std::move(arguments), std::move(named));
   }
 
   run::Task& task_;

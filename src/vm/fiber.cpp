@@ -1,6 +1,5 @@
 #include "vm/fiber.h"
 
-#include "support/invariant.h"
 #include "value/display.h"
 #include "value/operators.h"
 #include "vm/instance.h"
@@ -49,12 +48,13 @@ Routine<Completion> Fiber::try_call(Value callee, std::vector<Value> arguments, 
   return capture(call(std::move(callee), std::move(arguments), std::move(named)));
 }
 
-Routine<Value> Fiber::call_method(Value receiver, std::string_view name, std::vector<Value> arguments) {
+Routine<Value> Fiber::call_method(Value receiver, std::string_view name, std::vector<Value> arguments,
+                                  Value named) {
   const Program& program = instance_.program();
   const Builtin* method = program.library.method(type_name(receiver), name);
-  invariant(method != nullptr, "native code calls only methods that exist");
+  if (method == nullptr) raise(kinds::attribute, "{} has no method `{}`", type_name(receiver), name);
   arguments.insert(arguments.begin(), std::move(receiver));
-  return call_builtin(*this, program.signature_of(*method), std::move(arguments), {});
+  return call_builtin(*this, program.signature_of(*method), std::move(arguments), std::move(named));
 }
 
 Routine<> Fiber::park() {

@@ -61,7 +61,8 @@ class Fiber {
   Routine<Value> call(Value callee, std::vector<Value> arguments = {}, Value named = {});
   Routine<Completion> try_call(Value callee, std::vector<Value> arguments = {}, Value named = {});
   // The library must have that method for the receiver's type, and it must not change its receiver.
-  Routine<Value> call_method(Value receiver, std::string_view name, std::vector<Value> arguments);
+  Routine<Value> call_method(Value receiver, std::string_view name, std::vector<Value> arguments,
+                             Value named = {});
   // Makes `run` return Parked. The routine goes on when `run` is next called.
   Routine<> park();
 
