@@ -94,7 +94,7 @@ def kill_between_intent_and_append(nexa):
 
 def test_another_runs_identical_append_is_not_taken_for_the_dead_runs(nexa):
     program = kill_between_intent_and_append(nexa)
-    nexa("run", program, "--id", "other", "--new")
+    nexa("run", program, "--id", "other")
     nexa("resume", "dead")
     assert nexa.read("lines.txt") == "same\n" * 3
 
@@ -106,18 +106,17 @@ def test_without_its_evidence_an_append_is_left_to_the_operator(nexa):
     assert nexa.read("lines.txt") == "same\n"
 
 
-def test_torn_append_is_made_whole(nexa):
+def test_append_that_runs_out_of_room_leaves_no_part_behind(nexa):
     old = "o" * (4 << 20)
     nexa.write("big.txt", old)
     program = nexa.program("""flow main { std.fs.append("big.txt", "n" * 10000) }""")
 
-    def die_after_one_page():
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    def leave_room_for_one_page():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(old) + 4096,) * 2)
 
-    nexa("run", program, "--id", "job", code=-signal.SIGXFSZ, preexec_fn=die_after_one_page)
-    assert size_of(nexa.folder / "big.txt") == len(old) + 4096
-    nexa("resume", "job")
+    nexa("run", program, "--id", "job", code=1, preexec_fn=leave_room_for_one_page)
+    assert size_of(nexa.folder / "big.txt") == len(old)
+    nexa("retry", "job")
     assert nexa.read("big.txt") == old + "n" * 10000
 
 
