@@ -136,7 +136,12 @@ io::Pending Model::ask(run::Task& task, const providers::Request& request, io::D
   }
   if (script_) {
     if (auto line = script_->answer(request)) return play(loop, std::move(*line), std::move(done));
-    done(providers::Failure{.message = "the script has " + script_->describe_gap(request)});
+    const std::string gap = script_->describe_gap(request);
+    // No handler may turn a stale recording into a test that passes.
+    if (!task.attachments().get<ModelOverride>().script_path.empty()) {
+      throw run::Fault{"the recording has " + gap + "; `nexa test --record` makes a new one"};
+    }
+    done(providers::Failure{.message = "the script has " + gap});
     return nullptr;
   }
   auto explained = [this, &task, done = std::move(done)](providers::Answer answer) {

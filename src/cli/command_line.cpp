@@ -208,11 +208,9 @@ class Grammar {
     CLI::App& resolve =
         add_for_item("resolve", resolve_command, "Say what became of a write with an unknown outcome",
                      R"(nexa resolve 3f9a 12 --result '{"status": 200, "body": "ok"}')");
-    CLI::Option_group& finding = *resolve.add_option_group("What you found");
-    finding.add_option("--result", options_.result, "It happened, with this result")->type_name("JSON");
-    finding.add_option("--error", options_.error, "It failed, with this message")->type_name("TEXT");
-    finding.add_flag("--retry", options_.retry, "It never happened, so do it");
-    finding.require_option(1);
+    resolve.add_option("--result", options_.result, "It happened, with this result")->type_name("JSON");
+    resolve.add_option("--error", options_.error, "It failed, with this message")->type_name("TEXT");
+    resolve.add_flag("--retry", options_.retry, "It never happened, so do it");
 
     CLI::App& signal = add_for_run("signal", signal_command, "Send a run a signal",
                                    R"(nexa signal 3f9a paid '{"cents": 500}')");

@@ -37,6 +37,7 @@ std::string one_line(std::string_view text, std::size_t width) {
 
 std::string format_duration(std::int64_t microseconds) {
   const double seconds = static_cast<double>(std::max<std::int64_t>(microseconds, 0)) / 1e6;
+  if (seconds < 0.001) return fmt::format("{:.1f} ms", seconds * 1000);
   if (seconds < 1) return fmt::format("{:.0f} ms", seconds * 1000);
   if (seconds < 100) return fmt::format("{:.1f} s", seconds);
   if (seconds < 100 * 60) return fmt::format("{:.0f} min", seconds / 60);

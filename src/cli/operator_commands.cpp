@@ -1,5 +1,8 @@
 // `approve`, `deny`, `resolve`, `signal` and `cancel`: a person's word to a run.
 
+#include <algorithm>
+#include <array>
+
 #include "cli/advice.h"
 #include "cli/attend.h"
 #include "cli/commands.h"
@@ -112,6 +115,10 @@ int deny_command(Session& session) {
 
 int resolve_command(Session& session) {
   const Options& options = session.options;
+  if (std::ranges::count(std::array{options.result.has_value(), options.error.has_value(), options.retry},
+                         true) != 1) {
+    refuse("say what you found, with one of --result JSON, --error TEXT and --retry");
+  }
   Operator desk{session.runtime, options.run};
   const PendingItem item = choose_item(session, desk, "unknown", "resolve");
   if (options.result) {

@@ -37,6 +37,9 @@ class Configuration {
   Value setting(std::string_view key) const;
   // From that block alone.
   Value setting_in(std::string_view block, std::string_view key) const;
+  // The keys that the files set: a map of the flat ones, and a map of such maps by block.
+  const Value& flat_keys() const { return flat_keys_; }
+  const Value& blocks() const { return blocks_; }
   const std::string& active_block() const { return active_block_; }
 
  private:

@@ -47,6 +47,15 @@ Secrets::Secrets(const config::Configuration& configuration) : configuration_{co
   for (const auto& [name, value] : configuration.environment()) {
     if (is_secret_name(name)) remember("$" + name, value);
   }
+  // A program may come across a key, say in a file that it reads, before anything has asked for that key.
+  for (const auto& [block, keys] : configuration.blocks().as_map()) {
+    for (const auto& [key, value] : keys.as_map()) {
+      if (is_secret_name(key.text())) read(block.text(), key.text());
+    }
+  }
+  for (const auto& [key, value] : configuration.flat_keys().as_map()) {
+    if (is_secret_name(key.text()) && value.is(Tag::String)) remember("." + display(key), display(value));
+  }
 }
 
 std::optional<std::string> Secrets::read(std::string_view key) {
@@ -63,6 +72,7 @@ std::optional<std::string> Secrets::read(std::string_view block, std::string_vie
 
 std::optional<std::string> Secrets::resolve(std::string_view name) {
   if (name.starts_with('$')) return configuration_.variable(name.substr(1));
+  if (name.starts_with('.')) return as_text(member(configuration_.flat_keys(), name.substr(1)));
   if (auto value = read(name)) return value;
   const auto [block, key] = cut(name, ".");
   return read(block, key);
@@ -126,7 +136,7 @@ std::string Secrets::restore_json(std::string json) {
     const std::optional<std::string> value = resolve(name);
     if (!value || value->empty()) {
       throw Fault{fmt::format("the run used the secret {}, which is not set now; set it and try again",
-                              name.starts_with('$') ? name.substr(1) : name),
+                              name.substr(name.find_first_not_of("$."))),
                   Fault::Kind::Refused};
     }
     restored.append(source.substr(copied, slash - copied)).append(escape(repair_utf8(*value)));

@@ -19,7 +19,7 @@ bool is_secret_name(std::string_view name);
 // reference and have replay fill in a key.
 class Secrets {
  public:
-  // Knows the environment's secrets from the start.
+  // Knows from the start each variable and key whose name says that it is a secret.
   explicit Secrets(const config::Configuration& configuration);
 
   // As `secret()` finds it; or, with a block, in that block alone. From now on the value is kept out.
@@ -34,7 +34,7 @@ class Secrets {
 
  private:
   struct Secret {
-    // `KEY`, `BLOCK.KEY`, or `$NAME` for an environment variable.
+    // `KEY` as `secret()` finds it, `BLOCK.KEY`, `.KEY` for a flat key, or `$NAME` for a variable.
     std::string name;
     std::string value;
     // As it stands inside a JSON string.

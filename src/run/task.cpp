@@ -10,6 +10,9 @@ namespace nexa::run {
 namespace {
 
 constexpr io::Duration cleanup_allowance = std::chrono::seconds{10};
+constexpr std::size_t most_tasks = 200'000;
+// An id names every ancestor, so this allows for some 10,000 generations.
+constexpr std::size_t longest_id = 20'000;
 
 Position position_inside(const EffectId& id) {
   if (id.id.empty()) return {};
@@ -89,6 +92,10 @@ Task::Level::Level(Task& task, const EffectId& id)
     : task_{task}, outer_{std::exchange(task.position_, position_inside(id))} {}
 
 std::shared_ptr<Task> Task::spawn(Body body, Kind kind) {
+  if (scheduler_.tasks_.size() >= most_tasks)
+    raise(kinds::runtime, "a run may have {} tasks at once", most_tasks);
+  if (position_.id_prefix.size() > longest_id)
+    raise(kinds::recursion, "too many tasks have each started the next");
   std::shared_ptr<Task> child = scheduler_.add(next_id(), std::move(body), kind);
   child->inherited_ = inherited_;
   child->tool = tool;

@@ -172,7 +172,8 @@ std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const Resu
 
   const RunOrigin& origin = record.origin;
   if (!std::filesystem::is_directory(origin.working_folder)) {
-    refuse("run {} works in {}, which is not there now", run_id, origin.working_folder);
+    refuse("run {} works in {}, which is not there now; put the folder, or a link to it, back there", run_id,
+           origin.working_folder);
   }
   std::shared_ptr<const Program> program = load_for(origin, options.with_path);
   auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
