@@ -111,7 +111,8 @@ def test_reconcile_believes_not_found_only_after_the_settling_time(nexa, ledger,
 
 def test_a_reconcile_function_that_fails_leaves_it_to_the_operator(nexa, ledger, clerk):
     ledger.plan.append("hang up")
-    stop_at_unknown(nexa, desk('Clerk.run("Refund A1")', "reconcile: fn(order, cents) => 1 / 0"))
+    source = desk('Clerk.run("Refund A1")', "reconcile: broken") + "fn broken(order, cents) { 1 / 0 }"
+    stop_at_unknown(nexa, source)
     assert "ZeroDivisionError" in nexa("show", "job").stdout
 
 
