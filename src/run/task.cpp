@@ -186,7 +186,12 @@ void Task::begin_cleanup() {
 
 void Task::abandon() {
   is_abandoned_ = true;
-  if (shields_ == 0 && !is_finished()) scheduler_.drop(*this);
+  if (shields_ > 0 || is_finished()) return;
+  if (is_in_doubt(*this)) {
+    interrupt(cancellation_);  // It unwinds to the call, which waits for the resolution.
+  } else {
+    scheduler_.drop(*this);
+  }
 }
 
 Task::Shield::Shield(Task& task) : task_{task} {

@@ -10,6 +10,39 @@ bool is_leaving(const vm::Completion& completion, const ToolFrame& frame) {
   return completion.failed && !frame.exit.is_null() && completion.value.as_object() == frame.exit.as_object();
 }
 
+// Always ends by unwinding: with the call's result, with its error, or to have the body run again.
+vm::Routine<Value> settle_doubt(Task& task, ToolFrame& frame, std::string reason, bool may_try_again) {
+  const Task::Shield shield{task};
+  if (may_try_again && frame.recovery.effect_class == EffectClass::KeyedWrite &&
+      frame.keyed_retries < keyed_retries) {
+    frame.doubt = std::move(reason);
+    co_await back_off(task, ++frame.keyed_retries);
+    leave_tool(frame, std::nullopt);
+  }
+  frame.doubt.reset();
+  if (!frame.recovery.reconcile.is_null()) {
+    const bool never_happened = co_await reconcile(task, reason);
+    if (never_happened) leave_tool(frame, std::nullopt);
+  }
+
+  Doubt doubt{.name = frame.call.name, .arguments = frame.call.arguments, .reason = std::move(reason)};
+  Outcome outcome = co_await ask_for_resolution(task, std::move(doubt));
+  if (auto* failed = std::get_if<Failed>(&outcome)) raise(std::move(failed->error));
+  if (auto* succeeded = std::get_if<Succeeded>(&outcome)) leave_tool(frame, std::move(succeeded->value));
+  leave_tool(frame, std::nullopt);
+}
+
+// Only a success settles a doubt: after an error or a stop, the earlier pass may still have happened.
+vm::Routine<vm::Completion> run_pass(Task& task, ToolFrame& frame, vm::Routine<Value> body) {
+  vm::Completion completion = co_await vm::capture(std::move(body));
+  const bool has_succeeded = !completion.failed && !completion.value.is(Tag::Err);
+  if (!frame.doubt || has_succeeded || is_leaving(completion, frame)) co_return completion;
+
+  const bool is_stopping = completion.stopped();
+  vm::Completion settled = co_await vm::capture(settle_doubt(task, frame, *frame.doubt, !is_stopping));
+  co_return is_stopping ? completion : settled;
+}
+
 }  // namespace
 
 Value describe(const ToolCall& call) {
@@ -22,8 +55,9 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
                              std::function<vm::Routine<Value>()> body) {
   task.check_stop();
   task.boundary().budget().count_tool_call();
-  const auto frame = std::make_shared<ToolFrame>(ToolFrame{std::move(call), std::move(recovery), &task});
-  const std::shared_ptr<ToolFrame> outer = std::exchange(task.tool, frame);
+  const auto frame =
+      std::make_shared<ToolFrame>(ToolFrame{std::move(call), std::move(recovery), &task, task.tool});
+  task.tool = frame;
 
   const EffectId first = task.next_id();
   vm::Completion completion;
@@ -32,7 +66,7 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
     const EffectId id{pass == 0 ? first.id : first.id + "r" + std::to_string(pass), first.key_path};
     const Task::Level level{task, id};
     frame->has_reconciled_write = false;
-    completion = co_await vm::capture(body());
+    completion = co_await run_pass(task, *frame, body());
     if (!is_leaving(completion, *frame)) break;
     if (frame->answer) {
       completion = {*frame->answer, false};
@@ -40,10 +74,17 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
     }
   }
 
-  task.tool = outer;
-  if (outer && frame->has_written) outer->has_written = true;
+  task.tool = std::move(frame->outer);
+  if (task.tool && frame->has_written) task.tool->has_written = true;
   if (completion.failed && !completion.stopped()) completion.value.as_error().also_match(kinds::tool);
   co_return std::move(completion).unwrap();
+}
+
+bool is_in_doubt(const Task& task) {
+  for (const ToolFrame* frame = task.tool.get(); frame != nullptr; frame = frame->outer.get()) {
+    if (frame->owner == &task && frame->doubt) return true;
+  }
+  return false;
 }
 
 void leave_tool(ToolFrame& frame, std::optional<Value> answer) {
@@ -58,23 +99,7 @@ vm::Routine<Value> declare_outcome_unknown(Task& task, Value error) {
     raise(kinds::runtime, "only the body of a tool can raise ToolOutcomeUnknown: {}",
           error.as_error().message);
   }
-  const Task::Shield shield{task};
-  Doubt doubt{
-      .name = frame->call.name, .arguments = frame->call.arguments, .reason = error.as_error().message};
-
-  if (frame->recovery.effect_class == EffectClass::KeyedWrite && frame->keyed_retries < keyed_retries) {
-    co_await back_off(task, ++frame->keyed_retries);
-    leave_tool(*frame, std::nullopt);
-  }
-  if (!frame->recovery.reconcile.is_null()) {
-    const bool never_happened = co_await reconcile(task, doubt.reason);
-    if (never_happened) leave_tool(*frame, std::nullopt);
-  }
-
-  Outcome outcome = co_await ask_for_resolution(task, std::move(doubt));
-  if (auto* failed = std::get_if<Failed>(&outcome)) raise(std::move(failed->error));
-  if (auto* succeeded = std::get_if<Succeeded>(&outcome)) leave_tool(*frame, std::move(succeeded->value));
-  leave_tool(*frame, std::nullopt);
+  return settle_doubt(task, *frame, error.as_error().message, true);
 }
 
 }  // namespace nexa::run

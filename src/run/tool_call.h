@@ -42,9 +42,13 @@ struct ToolFrame {
   ToolRecovery recovery;
   // Tasks that the body spawns share the frame, but only this one can end the call.
   const Task* owner = nullptr;
+  // The call that this one is made in, or null.
+  std::shared_ptr<ToolFrame> outer;
   // The function can speak for one write only.
   bool has_reconciled_write = false;
   int keyed_retries = 0;
+  // Why its outcome is unknown, while the body runs again under the same keys to find out.
+  std::optional<std::string> doubt;
   // Whether the body, or a tool that it called, has begun a write.
   bool has_written = false;
 
@@ -52,6 +56,9 @@ struct ToolFrame {
   Value exit;
   std::optional<Value> answer;
 };
+
+// Whether the task is making a call again because the outcome of its earlier pass is unknown.
+bool is_in_doubt(const Task& task);
 
 // Unwinds to the innermost `call_tool`.
 [[noreturn]] void leave_tool(ToolFrame& frame, std::optional<Value> answer);
