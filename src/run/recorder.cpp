@@ -1,6 +1,7 @@
 #include "run/recorder.h"
 
 #include "run/payload.h"
+#include "run/report.h"
 
 namespace nexa::run {
 namespace {
@@ -10,12 +11,17 @@ constexpr std::size_t most_unstored_observations = 100'000;
 
 }  // namespace
 
-Recorder::Recorder(std::unique_ptr<journal::Lease> lease, std::size_t entry_count, bool began_write,
-                   std::vector<journal::StoredFile> new_sources)
+Recorder::Recorder(std::unique_ptr<journal::Lease> lease, std::size_t entry_count,
+                   const journal::RunSummary& summary, std::vector<journal::StoredFile> new_sources)
     : lease_{std::move(lease)},
       batch_{.sources = std::move(new_sources)},
       entry_count_{entry_count},
-      began_write_{began_write} {}
+      began_write_{summary.began_write} {
+  // Such an item is listed only once its entry is synced.
+  for (const PendingItem& item : read_report(summary).pending) {
+    if (item.is_answered_by_id()) synced_count_ = std::stoul(item.id);
+  }
+}
 
 std::size_t Recorder::append(journal::Entry entry) {
   has_effect_ |= is_opening(entry.kind) || batch_.entries.size() >= most_unstored_observations;
@@ -38,6 +44,7 @@ std::vector<journal::Message> Recorder::inbox() const {
 void Recorder::commit(bool sync, journal::Lease::Done done) {
   if (!lease_) lease_ = enrol_();
   batch_.sync = sync;
+  if (sync) synced_count_ = entry_count_;
   lease_->commit(std::exchange(batch_, {}), std::move(done));
 }
 

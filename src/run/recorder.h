@@ -19,7 +19,7 @@ class Recorder {
   // For a new run.
   explicit Recorder(Enrol enrol) : enrol_{std::move(enrol)} {}
   // For a run with that many entries. `new_sources`, if not empty, go with the first commit.
-  Recorder(std::unique_ptr<journal::Lease> lease, std::size_t entry_count, bool began_write,
+  Recorder(std::unique_ptr<journal::Lease> lease, std::size_t entry_count, const journal::RunSummary& summary,
            std::vector<journal::StoredFile> new_sources = {});
 
   // Gives the entry's number.
@@ -32,6 +32,8 @@ class Recorder {
   bool has_work() const { return !batch_.entries.empty() || batch_.summary; }
   bool has_summary() const { return batch_.summary.has_value(); }
   bool began_write() const { return began_write_; }
+  // How many entries are known to be synced, once the commit under way is done.
+  std::size_t synced_count() const { return synced_count_; }
   std::vector<journal::Message> inbox() const;
 
   // `done` gets the reason if it failed, perhaps before this returns.
@@ -43,6 +45,7 @@ class Recorder {
   std::unique_ptr<journal::Lease> lease_;
   journal::Commit batch_;
   std::size_t entry_count_ = 0;
+  std::size_t synced_count_ = 0;
   bool has_effect_ = false;
   bool began_write_ = false;
 };

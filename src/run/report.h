@@ -27,6 +27,8 @@ struct PendingItem {
   Value schema;
   // When the wait ends by itself, or 0.
   std::int64_t deadline_us = 0;
+
+  bool is_answered_by_id() const { return kind == "approval" || kind == "unknown"; }
 };
 
 // Where a run stands, as plain data. It is what the store keeps as the run's summary.

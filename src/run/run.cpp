@@ -273,7 +273,10 @@ vm::Routine<> Run::commit(bool sync) {
   // A line that replay will hide must have been shown.
   world_.console.flush();
   if (!recorder_.is_durable()) co_return;
-  if (is_summary_due()) set_summary(make_report(Status::Running));
+  if (is_summary_due()) {
+    set_summary(make_report(Status::Running));
+    sync |= summarised_->lacks_item;
+  }
   if (!recorder_.has_work() && !sync) co_return;
 
   std::optional<std::optional<std::string>> failure;
@@ -303,6 +306,7 @@ vm::Routine<> Run::conclude(Status status) {
     Arrival pause{.kind = EntryKind::Paused};
     boundary_.record(pause, break_in_turn());
   }
+  if (has_unlistable_item()) co_await commit(true);
 
   Report report = make_report(status);
   try {
@@ -328,7 +332,7 @@ vm::Routine<> Run::conclude(Status status) {
 Report Run::make_report(Status status) {
   Report report{.status = status, .usage = usage(), .limits = boundary_.budget().limits()};
   for (const auto& [number, exchange] : boundary_.awaited()) {
-    if (!exchange->outcome) report.pending.push_back(*exchange->awaited);
+    if (!exchange->outcome && is_listable(*exchange)) report.pending.push_back(*exchange->awaited);
   }
   const std::optional<RunStop>& stop = scheduler_.run_stop();
   if (stop) report.stop_reason = stop->reason;
@@ -348,9 +352,21 @@ Report Run::make_report(Status status) {
   return report;
 }
 
+// An id is an entry's number. Were that entry lost in a power cut, the id could come to name another call.
+bool Run::is_listable(const Exchange& awaited) const {
+  return !awaited.awaited->is_answered_by_id() || awaited.number <= recorder_.synced_count() ||
+         is_only_replaying_;
+}
+
+bool Run::has_unlistable_item() const {
+  return !std::ranges::all_of(boundary_.awaited(),
+                              [&](const auto& wait) { return is_listable(*wait.second); });
+}
+
 bool Run::is_summary_due() const {
   if (!summarised_ || summarised_->began_write != recorder_.began_write()) return true;
   if (recorder_.has_summary()) return false;
+  if (summarised_->lacks_item) return true;
   const io::Duration age = world_.loop.steady_time() - summarised_->time;
   if (summarised_->awaited_changes != boundary_.awaited_changes()) return age > pending_interval;
   return recorder_.has_work() && age > usage_interval;
@@ -358,7 +374,8 @@ bool Run::is_summary_due() const {
 
 void Run::set_summary(const Report& report) {
   recorder_.set_summary(report.status, encode_payload(to_value(report), secrets_), world_.loop.wall_time());
-  summarised_ = {world_.loop.steady_time(), boundary_.awaited_changes(), recorder_.began_write()};
+  summarised_ = {world_.loop.steady_time(), boundary_.awaited_changes(), recorder_.began_write(),
+                 has_unlistable_item()};
 }
 
 Run::Wakening Run::next_wakening() {

@@ -85,6 +85,8 @@ class Run {
   void wake();
 
   Report make_report(journal::Status status);
+  bool is_listable(const Exchange& awaited) const;
+  bool has_unlistable_item() const;
   bool is_summary_due() const;
   void set_summary(const Report& report);
 
@@ -108,6 +110,7 @@ class Run {
     io::Duration time{};
     std::size_t awaited_changes = 0;
     bool began_write = false;
+    bool lacks_item = false;
   };
   std::optional<Summarised> summarised_;
   bool is_parking_ = false;

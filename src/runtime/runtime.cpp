@@ -122,7 +122,7 @@ std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program
   };
   run::RunSetup setup{.entry = entry_for(invocation),
                       .limits = options.limits,
-                      .recorder = options.id ? run::Recorder{enrol(), 0, false} : run::Recorder{enrol}};
+                      .recorder = options.id ? run::Recorder{enrol(), 0, {}} : run::Recorder{enrol}};
   return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
                                      std::move(setup));
 }
@@ -179,7 +179,7 @@ std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const Resu
   auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
 
   std::vector<journal::Entry> entries = store.entries(run_id);
-  run::Recorder recorder{std::move(lease), entries.size(), record.summary.began_write,
+  run::Recorder recorder{std::move(lease), entries.size(), record.summary,
                          options.with_path ? storable_sources(*program) : std::vector<journal::StoredFile>{}};
   if (options.is_retry) {
     for (const journal::Entry& entry :
