@@ -18,3 +18,7 @@ endforeach()
 if(NEXA_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
+
+if(NEXA_TESTS)
+  add_subdirectory(tests/simulator)
+endif()

@@ -1,0 +1,79 @@
+#include <gtest/gtest.h>
+
+#include "explorer.h"
+
+namespace nexa::simulator {
+namespace {
+
+#ifdef __OPTIMIZE__
+constexpr int slowness = 1;
+#else
+constexpr int slowness = 4;
+#endif
+
+Step gated(Step step) {
+  step.is_gated = true;
+  return step;
+}
+
+// Runs a sample of the schedules in each of several worlds.
+void expect_no_violation(Step root, std::uint64_t first_seed, std::uint64_t worlds) {
+  const Script script{std::move(root)};
+  Explorer explorer{{.thinning = 4 * slowness}};
+  for (std::uint64_t seed = first_seed; seed < first_seed + worlds; ++seed) {
+    const std::optional<std::string> failure = explorer.explore(script, seed);
+    ASSERT_FALSE(failure) << *failure;
+  }
+}
+
+// The first failure among the first generated programs, or nothing.
+std::string find_failure(Sabotage sabotage, Rule rule) {
+  Explorer explorer{{.thinning = 8, .sabotage = sabotage, .only_rule = rule}};
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    if (std::optional<std::string> failure = explorer.explore(seed)) return std::move(*failure);
+  }
+  return {};
+}
+
+TEST(Simulator, GeneratedProgramsSurviveEveryKindOfCrash) {
+  Explorer explorer{{.thinning = 5 * slowness}};
+  for (std::uint64_t seed = 1; explorer.tally().schedules < 6000 / slowness; ++seed) {
+    const std::optional<std::string> failure = explorer.explore(seed);
+    ASSERT_FALSE(failure) << *failure << "\nTo see it again: ./dev simulate --seed " << seed;
+  }
+  EXPECT_GT(explorer.tally().crashes, explorer.tally().schedules);
+}
+
+TEST(Simulator, CatchesAWriteThatDidNotWaitForTheSync) {
+  EXPECT_TRUE(find_failure(Sabotage::IgnoresSync, Rule::BookedOnce).find("booked twice") !=
+              std::string::npos);
+}
+
+TEST(Simulator, CatchesCompletionsReplayedOutOfOrder) {
+  EXPECT_NE(find_failure(Sabotage::SwapsOutcomes, Rule::ReplayAgrees), "");
+  EXPECT_NE(find_failure(Sabotage::SwapsOutcomes, Rule::PrintedOnce), "");
+}
+
+TEST(Simulator, CatchesAnUnknownWriteThatWasRetried) {
+  EXPECT_TRUE(find_failure(Sabotage::DropsTrailingIntent, Rule::BookedOnce).find("booked twice") !=
+              std::string::npos);
+}
+
+TEST(Simulator, ASeedGivesTheSameFailureEveryTime) {
+  const std::string failure = find_failure(Sabotage::IgnoresSync, Rule::NoWriteLost);
+  EXPECT_NE(failure, "");
+  EXPECT_EQ(failure, find_failure(Sabotage::IgnoresSync, Rule::NoWriteLost));
+}
+
+TEST(Recovery, OnlyASuccessSettlesAnIdempotentToolInDoubt) {
+  expect_no_violation({Kind::Race, {{Kind::DoubtedKeyedWrite}, {.kind = Kind::Sleep, .milliseconds = 200}}},
+                      1, 4);
+}
+
+TEST(Recovery, AnItemsIdNamesNoOtherCallAfterAPowerCut) {
+  const Step branch{Kind::Sequence, {{Kind::Read}, gated({Kind::PlainWrite})}};
+  expect_no_violation({Kind::Parallel, {branch, branch, {.kind = Kind::Sleep, .milliseconds = 900}}}, 1, 4);
+}
+
+}  // namespace
+}  // namespace nexa::simulator
