@@ -9,4 +9,5 @@ if(NOT NEXA_SANITIZE)
   # Only the executable chooses an allocator; the library leaves that to its host.
   find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
   target_link_libraries(nexa PRIVATE ${MIMALLOC_LIBRARY})
+  target_compile_definitions(nexa PRIVATE NEXA_MIMALLOC)
 endif()
