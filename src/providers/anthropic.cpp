@@ -51,7 +51,7 @@ void set_call(Value& block, const ToolCall& call) {
   const Value input = try_parse_json(call.arguments).value_or(Value{});
   block.own_map().set("id", wire_name(call.id));
   block.own_map().set("name", wire_name(call.name));
-  block.own_map().set("input", input.is(Tag::Map) ? input : make_map());
+  block.own_map().set("input", input.is(Tag::Map) && can_be_sent(input) ? input : make_map());
 }
 
 // Empty if the API cannot enforce the schema. One has definitions only if it is recursive.

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "support/text.h"
 #include "value/display.h"
 #include "value/json.h"
+#include "value/limits.h"
+#include "value/operators.h"
 
 namespace nexa::providers {
 namespace {
@@ -21,6 +24,18 @@ Value content_of(const Message& message) {
     parts.push_back(make_map({{"type", "image_url"}, {"image_url", make_map({{"url", url}})}}));
   }
   return make_list(std::move(parts));
+}
+
+bool fits_within(const Value& json, std::size_t levels) {
+  if (json.is(Tag::Float)) return std::isfinite(to_double(json));
+  if (levels == 0) return false;
+  if (json.is(Tag::Map)) {
+    for (const auto& item : json.as_map()) {
+      if (!fits_within(item.value, levels - 1)) return false;
+    }
+  }
+  return std::ranges::all_of(items_of(json),
+                             [&](const Value& item) { return fits_within(item, levels - 1); });
 }
 
 }  // namespace
@@ -91,6 +106,10 @@ std::string text_of_arguments(const Value& arguments) {
   if (arguments.is_null()) return "{}";
   if (!arguments.is(Tag::String)) return to_json(arguments);
   return std::string{trim(arguments.text()).empty() ? "{}" : arguments.text()};
+}
+
+bool can_be_sent(const Value& json) {
+  return fits_within(json, limits::nesting / 2);
 }
 
 std::span<const Value> items_of(const Value& list) {

@@ -78,6 +78,9 @@ Message message_from_data(const Value& data);
 std::string text_of_content(const Value& content);
 // Any value but a string is written as JSON, and none at all is `{}`.
 std::string text_of_arguments(const Value& arguments);
+// False for parsed JSON that could not be put in a request or a journal entry: it is nested very deeply, or
+// has a number too large for a float.
+bool can_be_sent(const Value& json);
 // For reading JSON leniently: empty if the value is no list. The span lasts as long as the value.
 std::span<const Value> items_of(const Value& list);
 

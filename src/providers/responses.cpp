@@ -77,6 +77,8 @@ class ResponsesProvider final : public WireProvider {
     }
     const Value echoed = member(own_state(message), "items");
     std::vector<Value> items{items_of(echoed).begin(), items_of(echoed).end()};
+    // The API refuses a thought that led to nothing.
+    while (!items.empty() && member_text(items.back(), "type") == "reasoning") items.pop_back();
     if (items.empty() && (!message.text.empty() || message.calls.empty()))
       items.push_back(message_item(message));
     place_calls(items, "function_call", message.calls, set_call);

@@ -101,6 +101,7 @@ void WireReader::finish_stream() {
 
 Reply WireReader::tidy(Reply reply) const {
   Message& message = reply.message;
+  if (!can_be_sent(message.state)) reply.flaw = "the reply holds JSON that cannot be sent back to the model";
   if (!reply.flaw.empty()) {
     message.calls.clear();
     message.state = {};

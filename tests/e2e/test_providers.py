@@ -1,6 +1,8 @@
-"""What holds in every API: keys, failures, usage, reasoning state and requests that a prompt cache can match."""
+"""What holds in every API: keys, failures, usage, reasoning state and prompt caching."""
 
+import itertools
 import json
+import re
 
 import pytest
 from model_server import ANTHROPIC_KEY, APIS, OPENAI_KEY, Turn, as_stream, hangs, responds
@@ -172,6 +174,30 @@ def test_commentary_is_echoed_but_is_not_the_answer(talk):
     assert talk.requests[1]["input"][-1]["phase"] == "commentary"
 
 
+@only("responses")
+def test_a_thought_that_led_to_nothing_is_not_echoed(talk):
+    talk.run(Turn(signature="sealed"), main='A.run("a"); A.run("b");')
+
+    assert [item["role"] for item in talk.requests[1]["input"]] == ["user", "assistant", "user"]
+
+
+@pytest.mark.parametrize("odd", ["1e999", "[" * 900 + "]" * 900], ids=["huge", "deep"])
+def test_state_that_could_not_be_sent_back_fails_its_own_request(talk, odd):
+    turn = Turn("hm", signature="sealed")
+    sent = as_stream(talk.api.events(turn)) if talk.streams else json.dumps(talk.api.body(turn))
+    spoilt = re.sub(r'("type": "(thinking|reasoning|reasoning.encrypted)")', rf'\1, "odd": {odd}', sent)
+
+    assert "cannot be sent back" in talk.run(responds(spoilt), code=1).stderr
+
+
+def test_arguments_with_a_huge_number_do_not_end_the_conversation(talk):
+    def as_text(part):
+        if part.get("input"):
+            part["input"] = '{"n": 1e999}'
+
+    assert talk.answer(talk.altered(Turn(calls=[("a", "ring", '{"n": 1e999}')]), as_text)) == "done"
+
+
 def test_a_server_that_refuses_an_optional_member_is_asked_without_it(talk):
     member = {"chat": "max_tokens", "responses": "include", "anthropic": "cache_control"}[talk.api.name]
     refusal = responds({"error": {"message": "Not supported.", "param": member}}, 400)
@@ -224,7 +250,7 @@ def test_each_request_begins_with_the_bytes_of_the_one_before_also_after_a_kill(
 
     bodies = talk.server.bodies
     assert len(bodies) == 6 and bodies[3] == bodies[2]
-    for earlier, later in zip(bodies, bodies[1:], strict=False):
+    for earlier, later in itertools.pairwise(bodies):
         assert later.decode().startswith(up_to_last_message(talk, earlier))
     assert all(signature in bodies[5] for signature in (b"sealed+/1==", b"sealed+/3==", b"sealed-last"))
 

@@ -183,7 +183,8 @@ def test_one_call_of_a_batch_pauses_and_its_sibling_does_not_run_again(talk, led
     talk.run(
         Turn(calls=[("a", "book", "{}"), ("b", "pay", "{}")]),
         before=f"""
-            @tool("Book") fn book(): str {{ std.http.post("{ledger.url}", {{"order": "o"}}); return "booked"; }}
+            @tool("Book")
+            fn book(): str {{ std.http.post("{ledger.url}", {{"order": "o"}}); return "booked"; }}
             @tool("Pay", requires_approval: true) fn pay(): str {{ return "paid"; }}
         """,
         header="uses book, pay",
