@@ -69,12 +69,10 @@ std::string read_prompt(const Properties& properties) {
 }
 
 Definition define(const Agent::Source& source, const Properties& properties) {
-  if (!properties.get("context").is_null()) {
-    raise(kinds::value, "agent `{}` has a `context` block, which this version cannot run", source.name);
-  }
   Definition definition{
       .name = source.name,
       .file = source.file,
+      .prompt = read_prompt(properties),
       .models = read_models(properties),
       .api = properties.choice("provider_api", {"chat", "responses", "anthropic"}),
       .max_tokens = properties.count("max_tokens", 1),
@@ -85,11 +83,14 @@ Definition define(const Agent::Source& source, const Properties& properties) {
       .caches = properties.flag("cache"),
       .has_persistent_memory = properties.choice("memory", {"local", "shared", "persistent"}) == "persistent",
       .experience_path = properties.text("experience"),
+      .context = read_context_rule(source.name, properties.get("context")),
       .output = read_output(source, properties),
       .tool_strategy = read_tool_strategy(properties),
       .precondition = source.precondition,
       .postcondition = source.postcondition};
-  definition.system = system_message(read_prompt(properties), definition.output);
+  if (definition.context.max_history_turns)
+    definition.max_history_turns = definition.context.max_history_turns;
+  definition.system = system_message(definition.prompt, definition.output);
   return definition;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/orchestration/context_rule.h"
 #include "agent/output.h"
 #include "agent/tool_set.h"
 #include "run/task.h"
@@ -29,6 +30,8 @@ struct Definition {
   std::string name;
   // The file that declares it.
   std::string file;
+  // With the role.
+  std::string prompt;
   // Null if it would be empty.
   providers::MessagePointer system;
   // Names or tiers: the first, and then its fallbacks.
@@ -43,6 +46,9 @@ struct Definition {
   bool caches = false;
   bool has_persistent_memory = false;
   std::string experience_path;
+  ContextRule context;
+  // Not for the agents that the program never declared, such as a judge.
+  bool fires_hooks = true;
 
   OutputRule output;
   ToolStrategy tool_strategy = ToolStrategy::Auto;

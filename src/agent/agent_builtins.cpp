@@ -5,6 +5,7 @@
 #include "agent/call.h"
 #include "agent/declared_tool.h"
 #include "agent/judgments.h"
+#include "agent/orchestration/builtins.h"
 #include "agent/run_state.h"
 #include "agent/session.h"
 #include "io/digest.h"
@@ -39,10 +40,6 @@ vm::Routine<Value> declare_agent(vm::Fiber& fiber, vm::Arguments arguments) {
                        .precondition = arguments[4],
                        .postcondition = arguments[5]};
   co_return make_handle<Agent>(Task::of(fiber), std::move(source));
-}
-
-vm::Routine<Value> pipe(vm::Fiber& fiber, vm::Arguments arguments) {
-  return run_in_session(Task::of(fiber), Agent::of(arguments[1], "`>>`"), make_list({arguments[0]}));
 }
 
 vm::Routine<Value> save_sessions(vm::Fiber& fiber, vm::Arguments /*arguments*/) {
@@ -87,7 +84,7 @@ vm::Routine<Value> run_isolated(Task& task, Agent& agent, const RunState* previo
   facts.definition = co_await agent.definition(task);
   History history;
   if (previous != nullptr) {
-    if (trim(input.text).empty() && input.images.empty())
+    if (trim(input.text).empty() && input.images.empty() && input.contexts.empty())
       raise(kinds::value, "`continue_run` needs some input");
     const RunState::Facts& earlier = previous->facts();
     facts.parent_run_id = earlier.run_id;
@@ -144,7 +141,6 @@ constexpr std::array functions{
     vm::Builtin{{vm::intrinsics::call_tool, "tool, arguments, named"}, call_tool},
     vm::Builtin{{vm::intrinsics::agent, "name, properties, tools, protocol, requires, ensures"},
                 declare_agent},
-    vm::Builtin{{vm::intrinsics::pipe, "input, agent, predecessor"}, pipe},
     vm::Builtin{{vm::intrinsics::save_sessions, ""}, save_sessions},
     vm::Builtin{{vm::intrinsics::restore_sessions, "saved"}, restore_sessions},
 };
@@ -178,6 +174,11 @@ void add_agent_builtins(vm::Library& library) {
   library.add_functions(input_builtins());
   library.add_functions(judgment_builtins());
   library.add_methods(methods);
+
+  for (const vm::Builtins table : {actor_builtins(), flow_builtins(), fork_builtins(), hook_builtins(),
+                                   pipeline_builtins(), window_builtins()})
+    library.add_functions(table);
+  library.add_methods(actor_methods());
 }
 
 }  // namespace nexa::agent

@@ -5,6 +5,8 @@
 #include "agent/artifacts.h"
 #include "agent/file_effects.h"
 #include "agent/model_override.h"
+#include "agent/orchestration/context.h"
+#include "agent/orchestration/hooks.h"
 #include "run/waits.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -62,26 +64,28 @@ AgentCall::AgentCall(run::Task& task, DefinitionPointer definition, History hist
 }
 
 vm::Routine<Value> AgentCall::within_timeout(vm::Routine<Value> turns) {
-  return run::with_deadline(task_, definition_->limits.timeout, std::move(turns), [this] {
+  vm::Routine<Value> timed = run::with_deadline(task_, definition_->limits.timeout, std::move(turns), [this] {
     return make_error(kinds::agent_timeout,
                       fmt::format("agent `{}` took longer than its timeout of {} seconds", definition_->name,
                                   in_seconds(definition_->limits.timeout)));
   });
+  // The flow of an actor or a branch may register a hook while the call is under way.
+  if (!definition_->fires_hooks || Flow::find(task_) == nullptr) return timed;
+  return with_error_hooks(task_, std::move(timed));
 }
 
 vm::Routine<Value> AgentCall::take_turn(Input input) {
   const Definition& agent = *definition_;
+  std::vector<std::string> received;
+  if (agent.context.is_declared || !input.contexts.empty())
+    received = receive_contexts(task_, agent, input, progress_);
   std::vector<Value> contract_arguments;
   if (!agent.precondition.is_null() || !agent.postcondition.is_null())
     contract_arguments = {input.text, input.arguments};
   if (!agent.precondition.is_null()) co_await task_.fiber().call(agent.precondition, contract_arguments);
   if (!agent.experience_path.empty() && !has_loaded_experience_) co_await load_experience();
 
-  History& history = progress_.history;
-  new_input_ = history.add({.text = input.text + input.reflections, .images = std::move(input.images)}).text;
-  if (agent.max_history_turns) {
-    first_sent_ = history.start_of_last_turns(static_cast<std::size_t>(*agent.max_history_turns));
-  }
+  begin_turn(received, std::move(input));
   vm::Routine<Value> conversation = agent.caches && !agent.tools ? converse_through_cache() : converse();
   Value answer = co_await conversation;
 
@@ -89,7 +93,25 @@ vm::Routine<Value> AgentCall::take_turn(Input input) {
     contract_arguments.push_back(answer);
     co_await task_.fiber().call(agent.postcondition, std::move(contract_arguments));
   }
+  if (!agent.context.sink_slot.empty()) share_context(task_, definition_, progress_);
   co_return answer;
+}
+
+void AgentCall::begin_turn(const std::vector<std::string>& received, Input input) {
+  History& history = progress_.history;
+  window_ = {.turn_start = history.size()};
+  if (const std::optional<std::int64_t> turns = definition_->max_history_turns)
+    window_.first_sent = history.start_of_last_turns(static_cast<std::size_t>(*turns - 1));
+  for (const std::string& text : received) history.add({.text = text});
+  new_input_ = history.add({.text = input.text + input.reflections, .images = std::move(input.images)}).text;
+}
+
+bool AgentCall::fires_hooks() const {
+  return definition_->fires_hooks && has_hooks(task_);
+}
+
+void AgentCall::end_printed_line(std::string_view text) {
+  if (printing_ == Printing::AsLines && !text.empty() && !text.ends_with('\n')) task_.print("\n");
 }
 
 vm::Routine<> AgentCall::load_experience() {
@@ -111,9 +133,11 @@ vm::Routine<Value> AgentCall::converse() {
   // A model that pauses gives one answer in several replies.
   std::string text;
   while (true) {
+    fit_window(task_, definition_->name, progress_, window_);
     providers::Reply received = co_await next_reply();
     const Message& reply = progress_.history.add(std::move(received.message));
     text += reply.text;
+    if (fires_hooks()) co_await fire_hooks(task_, HookEvent::AfterStep);
     if (!reply.calls.empty()) {
       co_await answer_calls(reply);
     } else if (received.is_paused) {
@@ -126,6 +150,7 @@ vm::Routine<Value> AgentCall::converse() {
 }
 
 vm::Routine<Value> AgentCall::converse_through_cache() {
+  fit_window(task_, definition_->name, progress_, window_);
   ModelRequest first = next_request();
   if (const std::optional<std::string> cached = co_await find_cached(task_, first)) {
     try {
@@ -133,6 +158,7 @@ vm::Routine<Value> AgentCall::converse_through_cache() {
       progress_.events.push_back({Event::Kind::CacheHit});
       progress_.output = progress_.history.add({.role = Role::Assistant, .text = *cached}).text;
       if (first.prints_text) task_.print(*cached);
+      end_printed_line(*cached);
       co_return answer;
     } catch (const Raised&) {  // NOLINT(bugprone-empty-catch): an answer that no longer fits is a miss.
     }
@@ -173,6 +199,7 @@ ModelRequest AgentCall::next_request() {
   const Definition& agent = *definition_;
   const bool offers_tools = agent.tools && agent.tool_strategy != ToolStrategy::None &&
                             progress_.tool_calls < agent.limits.tool_calls;
+  const bool streams = agent.streams || printing_ == Printing::AsLines;
   return {.model = *model_,
           .request = {.agent = agent.name,
                       .test = task_.attachments().get<ModelOverride>().test,
@@ -180,15 +207,15 @@ ModelRequest AgentCall::next_request() {
                       .tools = offers_tools ? &agent.tools->offer() : nullptr,
                       .format = agent.output.format ? &*agent.output.format : nullptr,
                       .messages = progress_.history.messages(),
-                      .first_sent = first_sent_,
+                      .first_sent = window_.first_sent,
                       .must_call_tool =
                           agent.tool_strategy == ToolStrategy::Required && progress_.tool_calls == 0,
-                      .stream = agent.streams,
+                      .stream = streams,
                       .max_tokens = agent.max_tokens,
                       .temperature = agent.temperature},
           .new_input = new_input_,
           .timeout = agent.limits.timeout,
-          .prints_text = agent.streams && printing_ == Printing::IfStreamed};
+          .prints_text = streams && printing_ != Printing::Silent};
 }
 
 vm::Routine<providers::Reply> AgentCall::next_reply() {
@@ -234,12 +261,14 @@ vm::Routine<providers::Answer> AgentCall::ask_once(std::int64_t attempt) {
     raise(kinds::quota, "agent `{}` has made its {} model requests; `max_model_calls` allows more",
           definition_->name, progress_.model_calls);
   }
+  if (fires_hooks()) co_await fire_hooks(task_, HookEvent::BeforeStep);
   ++progress_.model_calls;
   progress_.events.push_back({Event::Kind::ModelStarted, attempt});
   const ModelRequest request = next_request();
   new_input_.reset();
   providers::Answer answer = co_await request_reply(task_, request);
   if (const auto* reply = std::get_if<providers::Reply>(&answer)) {
+    end_printed_line(reply->message.text);
     progress_.events.push_back({.kind = Event::Kind::ModelCompleted,
                                 .number = std::ssize(reply->message.calls),
                                 .usage = reply->usage});
@@ -263,6 +292,7 @@ vm::Routine<> AgentCall::answer_calls(const Message& reply) {
     progress_.events.push_back(
         {.kind = Event::Kind::ToolCompleted, .call = &call, .success = !result.is_error});
     progress_.history.add(std::move(result));
+    if (fires_hooks()) co_await fire_hooks(task_, HookEvent::AfterTool, call.name);
   }
 }
 
@@ -287,6 +317,7 @@ vm::Routine<Message> AgentCall::answer_call(const providers::ToolCall& call, Too
           "agent `{}` has made its {} tool calls, so `{}` was not run; `max_tool_calls` allows more",
           definition_->name, progress_.tool_calls, call.name);
   }
+  if (fires_hooks()) co_await fire_hooks(task_, HookEvent::BeforeTool, call.name);
   ++progress_.tool_calls;
   progress_.events.push_back({.kind = Event::Kind::ToolStarted, .call = &call});
   const ToolOutcome outcome = co_await run_tool(task_, *accepted.tool, checked);

@@ -7,6 +7,7 @@
 #include "agent/agent.h"
 #include "agent/input.h"
 #include "agent/model_request.h"
+#include "agent/orchestration/window.h"
 #include "agent/progress.h"
 
 namespace nexa::agent {
@@ -15,14 +16,13 @@ namespace nexa::agent {
 // Its owner opens a `Task::Level` around it.
 class AgentCall {
  public:
-  enum class Printing : std::uint8_t { Silent, IfStreamed };
-
   AgentCall(run::Task& task, DefinitionPointer definition, History history,
             Printing printing = Printing::Silent);
 
   // Gives the validated answer.
   vm::Routine<Value> take_turn(Input input);
-  // Runs one turn, or a routine that takes several, under the agent's timeout.
+  // Runs one turn, or a routine that takes several, under the agent's timeout. Its failure is the call's,
+  // of which the hooks are told.
   vm::Routine<Value> within_timeout(vm::Routine<Value> turns);
 
   // Also after a failure.
@@ -30,10 +30,13 @@ class AgentCall {
 
  private:
   vm::Routine<> load_experience();
+  void begin_turn(const std::vector<std::string>& received, Input input);
   vm::Routine<Value> converse();
   vm::Routine<Value> converse_through_cache();
   std::optional<Value> read_or_correct(const std::string& answer);
   bool spend_correction();
+  void end_printed_line(std::string_view text);
+  bool fires_hooks() const;
 
   ModelRequest next_request();
   vm::Routine<providers::Reply> next_reply();
@@ -55,8 +58,7 @@ class AgentCall {
   Model* model_;
   // The turn's user text, until a request has carried it.
   std::optional<std::string_view> new_input_;
-  // The first message of the history that this turn's requests hold.
-  std::size_t first_sent_ = 0;
+  Window window_;
   bool has_loaded_experience_ = false;
   // All that back-off has taken. Unlike the clock, it is the same on replay.
   io::Duration waited_{};

@@ -6,15 +6,13 @@
 #include <boost/archive/iterators/transform_width.hpp>
 
 #include "agent/file_effects.h"
+#include "agent/orchestration/flow.h"
+#include "agent/session.h"
 #include "support/text.h"
 #include "value/display.h"
-#include "vm/intrinsics.h"
 
 namespace nexa::agent {
 namespace {
-
-// A flow's state is a map, and this member of it is the text to add to each user message.
-constexpr std::string_view reflections_key = "reflections";
 
 bool is_image(const Value& value) {
   if (!value.is(Tag::String) || !value.text().starts_with("data:image/")) return false;
@@ -49,33 +47,23 @@ vm::Routine<Value> load_image(vm::Fiber& fiber, vm::Arguments arguments) {
   });
 }
 
-vm::Routine<Value> reflect(vm::Fiber& fiber, vm::Arguments arguments) {
-  Value& state = fiber.flow_state();
-  if (state.is_null()) state = make_map();
-  Value& reflections = state.own_map().slot(reflections_key);
-  if (reflections.is_null()) {
-    reflections = "\n[Reflection]: ";
-  } else {
-    reflections.append_text("\n");
-  }
-  reflections.append_text(display(arguments[0]));
-  co_return Value{};
-}
-
 constexpr std::array builtins{
     vm::Builtin{image_declaration, load_image},
-    vm::Builtin{{vm::intrinsics::reflect, "text"}, reflect},
 };
 
 }  // namespace
 
 vm::Routine<Input> read_input(vm::Fiber& fiber, Value arguments) {
   Input input;
-  input.reflections = member_text(fiber.flow_state(), reflections_key);
+  if (const Flow* flow = Flow::find(run::Task::of(fiber))) input.reflections = flow->reflections;
   std::string_view separator;
   for (const Value& argument : arguments.items()) {
     if (is_image(argument)) {
       input.images.emplace_back(argument.text());
+      continue;
+    }
+    if (handle_cast<Session>(argument) != nullptr) {
+      input.contexts.push_back(argument);
       continue;
     }
     const std::string text = co_await vm::display_text(fiber, argument);

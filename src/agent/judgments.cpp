@@ -15,10 +15,11 @@ namespace {
 
 using Kind = vm::Type::Kind;
 
-// A call of an agent that the program never declared: with no session, tools or reflections.
+// A call of an agent that the program never declared: with no session, tools, hooks or reflections.
 vm::Routine<Value> ask_alone(run::Task& task, Definition definition, Value arguments) {
   const run::Task::Level level{task};
   definition.file = task.fiber().location().file;
+  definition.fires_hooks = false;
   Input input = co_await read_input(task.fiber(), std::move(arguments));
   input.reflections.clear();
   AgentCall call{task, std::make_shared<const Definition>(std::move(definition)), History{}};

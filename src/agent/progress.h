@@ -33,6 +33,20 @@ struct Event {
   std::optional<providers::Usage> usage;
 };
 
+// What the tools of a turn gave. Each is a list, or null for none.
+struct Findings {
+  Value tool_results;
+  Value artifacts;
+};
+
+// Whether a call prints the text of its replies as it arrives.
+enum class Printing : std::uint8_t {
+  Silent,
+  IfStreamed,
+  // Always, and each reply ends its line.
+  AsLines,
+};
+
 // How far an agent call has come.
 struct Progress {
   History history;
@@ -48,6 +62,8 @@ struct Progress {
   // Whether any of its tools has begun a write.
   bool has_written = false;
   std::vector<Event> events;
+  // From the contexts that the turn received.
+  Findings inherited;
 };
 
 }  // namespace nexa::agent

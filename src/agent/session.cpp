@@ -48,32 +48,31 @@ vm::Routine<Value> keep_session(run::Task& task, const Agent& agent, const Defin
   co_return co_await save_effect(task, memory_saving, std::move(arguments), std::move(describe));
 }
 
-Value context_data(const Definition& definition, const providers::Message* system, const History& history,
-                   const std::string& output) {
-  std::vector<Value> results;
-  std::vector<Value> artifacts;
-  for (const auto& message : history.messages().subspan(history.start_of_last_turns(1))) {
-    if (message->role != providers::Role::Tool) continue;
-    results.push_back(to_data(*message));
-    if (!message->text.starts_with(R"({"artifact_id": )")) continue;
-    if (const auto artifact = try_parse_json(message->text)) artifacts.push_back(*artifact);
-  }
-  const std::string& protocol = definition.output.protocol;
-  return make_map({{"agent_name", definition.name},
-                   {"messages", history.to_data(system)},
-                   {"tool_results", make_list(std::move(results))},
-                   {"artifacts", make_list(std::move(artifacts))},
-                   {"output_text", output},
-                   {"output_schema", protocol.empty() ? Value{} : Value{protocol}}});
-}
-
 }  // namespace
 
 Session::Session(DefinitionPointer definition, Progress progress)
     : definition_{std::move(definition)},
       system_{std::move(progress.system)},
       history_{std::move(progress.history)},
-      output_{std::move(progress.output)} {}
+      output_{std::move(progress.output)},
+      inherited_{std::move(progress.inherited)} {}
+
+const std::string& Session::schema_name() const {
+  const std::string& declared = definition_->context.output_schema;
+  return declared.empty() ? definition_->output.protocol : declared;
+}
+
+Findings Session::findings() const {
+  Findings findings = inherited_.tool_results.is_null() ? Findings{make_list(), make_list()} : inherited_;
+  for (const auto& message : history_.messages().subspan(history_.start_of_last_turns(1))) {
+    if (message->role != providers::Role::Tool) continue;
+    findings.tool_results.own_items().push_back(to_data(*message));
+    if (!message->text.starts_with(R"({"artifact_id": )")) continue;
+    if (const auto artifact = try_parse_json(message->text))
+      findings.artifacts.own_items().push_back(*artifact);
+  }
+  return findings;
+}
 
 std::string Session::display() const {
   return fmt::format("[Upstream {}]: {}", definition_->name, output_);
@@ -86,7 +85,14 @@ std::optional<Value> Session::field(std::string_view name) const {
 }
 
 std::optional<Value> Session::as_data() const {
-  if (data_.is_null()) data_ = context_data(*definition_, system_.get(), history_, output_);
+  if (!data_.is_null()) return data_;
+  const Findings found = findings();
+  data_ = make_map({{"agent_name", definition_->name},
+                    {"messages", history_.to_data(system_.get())},
+                    {"tool_results", found.tool_results},
+                    {"artifacts", found.artifacts},
+                    {"output_text", output_},
+                    {"output_schema", schema_name().empty() ? Value{} : Value{schema_name()}}});
   return data_;
 }
 
@@ -101,7 +107,7 @@ Value session_of(run::Task& task, const Agent& agent) {
   return session == nullptr ? Value{} : *session;
 }
 
-vm::Routine<Value> run_in_session(run::Task& task, Agent& agent, Value arguments) {
+vm::Routine<Value> run_in_session(run::Task& task, Agent& agent, Value arguments, Printing printing) {
   const run::Task::Level level{task};
   Input input = co_await read_input(task.fiber(), std::move(arguments));
   const DefinitionPointer definition = co_await agent.definition(task);
@@ -112,7 +118,7 @@ vm::Routine<Value> run_in_session(run::Task& task, Agent& agent, Value arguments
     history = co_await load_memory(task, *definition);
   }
 
-  AgentCall call{task, definition, std::move(history), AgentCall::Printing::IfStreamed};
+  AgentCall call{task, definition, std::move(history), printing};
   vm::Routine<Value> turn = call.take_turn(std::move(input));
   vm::Completion completion = co_await vm::capture(call.within_timeout(std::move(turn)));
   Progress& progress = call.progress();
@@ -123,6 +129,17 @@ vm::Routine<Value> run_in_session(run::Task& task, Agent& agent, Value arguments
     co_await keep_session(task, agent, definition, std::move(progress), saves);
   }
   co_return std::move(completion).unwrap();
+}
+
+vm::Routine<Answer> run_alone(run::Task& task, Value agent, Input input) {
+  const run::Task::Level level{task};
+  DefinitionPointer definition = co_await Agent::of(agent, "a branch").definition(task);
+  AgentCall call{task, std::move(definition), History{}};
+  vm::Routine<Value> turn = call.take_turn(std::move(input));
+  Answer answer;
+  answer.value = co_await call.within_timeout(std::move(turn));
+  answer.text = std::move(call.progress().output);
+  co_return answer;
 }
 
 }  // namespace nexa::agent

@@ -24,6 +24,10 @@ struct Gathered {
 vm::Routine<Gathered> gather(Task& task, std::size_t count, std::size_t limit, Branch branch,
                              bool (*is_decisive)(const vm::Completion&));
 
+inline bool is_never_decisive(const vm::Completion& /*completion*/) {
+  return false;
+}
+
 // The list of results, in order. The first failure cancels the rest and is raised.
 vm::Routine<Value> run_all(Task& task, std::size_t count, std::size_t limit, Branch branch);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "run/boundary.h"
+#include "run/flow_state.h"
 #include "run/scheduler.h"
 #include "run/tool_call.h"
 
@@ -98,6 +99,7 @@ std::shared_ptr<Task> Task::spawn(Body body, Kind kind) {
     raise(kinds::recursion, "too many tasks have each started the next");
   std::shared_ptr<Task> child = scheduler_.add(next_id(), std::move(body), kind);
   child->inherited_ = inherited_;
+  child->fiber_->flow_state() = FlowState::of(*fiber_);
   child->tool = tool;
   const bool is_too_late = kind == Kind::Background && scheduler_.is_root_waiting_for_the_rest_;
   if (is_too_late) child->cancel();
