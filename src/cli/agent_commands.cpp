@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
+#include "cli/silent_console.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/unicode.h"
@@ -18,16 +19,6 @@ using runtime::refuse;
 
 // These two commands keep the exit codes that scripts written for the Python implementation expect.
 constexpr int exit_waiting_for_approval = 2;
-
-// Hides what a replay prints.
-class SilentConsole final : public io::Console {
- public:
-  void write_output(std::string_view /*text*/) override {}
-  void write_error(std::string_view /*text*/) override {}
-  void flush() override {}
-  bool is_interactive() const override { return false; }
-  io::Pending read_line(std::function<void(std::optional<std::string>)> /*done*/) override { return nullptr; }
-};
 
 std::string_view status_of(const run::Report& report) {
   const std::string_view kind = member_text(report.error, "kind");

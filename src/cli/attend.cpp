@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "cli/advice.h"
+#include "cli/chat_command.h"
 #include "cli/format.h"
 #include "cli/json_report.h"
 #include "support/unicode.h"
@@ -146,6 +147,14 @@ std::string advise_on_unstored(const Session& session, const run::Report& report
          adviser.suggest(session.options.words);
 }
 
+std::string advise(const Session& session, const Attended& attended, const Adviser& adviser) {
+  const run::Ending& ending = attended.ending;
+  if (std::string advice = advise_on_chat(session, attended, adviser); !advice.empty()) return advice;
+  if (ending.fault) return advise_on_fault(session, attended, adviser);
+  return ending.is_stored ? adviser.advise(ending.report)
+                          : advise_on_unstored(session, ending.report, adviser);
+}
+
 }  // namespace
 
 Attended attend(Session& session, std::unique_ptr<runtime::Execution> execution) {
@@ -198,9 +207,7 @@ Value explain(Session& session, const Attended& attended) {
   if (!is_quiet) {
     const SourceView sources = sources_of(session, *attended.execution);
     const Adviser adviser{session, session.terminal.error_palette(), run_id, sources};
-    session.terminal.write_error(ending.fault       ? advise_on_fault(session, attended, adviser)
-                                 : ending.is_stored ? adviser.advise(report)
-                                                    : advise_on_unstored(session, report, adviser));
+    session.terminal.write_error(advise(session, attended, adviser));
   }
 
   if (!session.options.json) return {};

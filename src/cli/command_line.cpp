@@ -32,6 +32,8 @@ class Grammar {
     add_run_commands();
     add_operator_commands();
     add_agent_commands();
+    add_chat_command();
+    add_cache_command();
   }
 
   CLI::App& app() { return app_; }
@@ -145,6 +147,24 @@ class Grammar {
                                   "nexa continue 3f9a 'And order A-102'");
     next.add_option("RUN", options_.run, "A run's id, or the start of it")->required();
     next.add_option("TEXT", options_.task, "What to tell the agent")->required();
+  }
+
+  void add_chat_command() {
+    CLI::App& chat = add_with_store(app_, "chat", chat_command, "Talk to one agent",
+                                    "nexa chat desk.nx Clerk --id refunds");
+    chat.remove_option(chat.get_option("--json"));
+    chat.add_option("FILE", options_.file, "A .nx program")->required();
+    chat.add_option("AGENT", options_.agent, "An agent of that program")->required();
+    chat.add_option("--id", options_.id, "Start the conversation of this id, or come back to it")
+        ->type_name("KEY");
+    add_limits(chat);
+  }
+
+  void add_cache_command() {
+    CLI::App& cache = *app_.add_subcommand("cache", "Manage cached answers")->require_subcommand(1);
+    CLI::App& clear =
+        add(cache, "clear", clear_cache_command, "Delete this folder's cached answers", "nexa cache clear");
+    clear.remove_option(clear.get_option("--json"));
   }
 
   // These always print JSON.

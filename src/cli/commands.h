@@ -18,6 +18,12 @@ int test_command(Session& session);
 int agent_command(Session& session);
 int continue_command(Session& session);
 
+// chat_command.cpp
+int chat_command(Session& session);
+
+// cache_command.cpp
+int clear_cache_command(Session& session);
+
 // run_commands.cpp
 int resume_command(Session& session);
 int retry_command(Session& session);

@@ -2,6 +2,7 @@
 
 #include "run/effect.h"
 #include "run/payload.h"
+#include "run/prompt.h"
 #include "run/waits.h"
 #include "support/unicode.h"
 
@@ -13,14 +14,24 @@ constexpr Declaration input_line{.name = "input", .effect = EffectClass::Read};
 }  // namespace
 
 vm::Routine<std::optional<std::string>> read_input_line(Task& task) {
+  return prompt_for_line(task, {});
+}
+
+vm::Routine<std::optional<std::string>> prompt_for_line(Task& task, std::string prompt) {
   Effect effect{.declaration = &input_line, .arguments = make_map()};
-  effect.start = [&task](const Attempt&, Settle settle) {
+  effect.start = [&](const Attempt&, Settle settle) {
     if (task.attachments().get<InputSource>() == InputSource::Unrelated) {
       throw Fault{"the program asks for more of the input that it was started with", Fault::Kind::NeedsInput};
     }
-    return task.world().console.read_line([settle = std::move(settle)](std::optional<std::string> line) {
-      settle(Succeeded{line ? Value{repair_utf8(std::move(*line))} : Value{}});
-    });
+    io::Console& console = task.world().console;
+    const bool prompts = !prompt.empty() && console.is_input_typed();
+    if (prompts) console.write_error(prompt);
+    return console.read_line(
+        [&console, prompts, settle = std::move(settle)](std::optional<std::string> line) {
+          // A terminal echoes no newline for Ctrl-D.
+          if (prompts && !line) console.write_error("\n");
+          settle(Succeeded{line ? Value{repair_utf8(std::move(*line))} : Value{}});
+        });
   };
   const Value line = co_await perform(task, std::move(effect));
   if (line.is_null()) co_return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/chat.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
@@ -40,6 +41,13 @@ Value parse_input(const CheckedProgram& program, const ast::Parameter& parameter
          parameter.name.text, program.sources.text(parameter.type->span));
 }
 
+void check_has_agent(const Program& program, std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const AgentInfo& agent : program.checked().agents) names.push_back(agent.syntax->name.text);
+  if (std::ranges::find(names, name) == names.end())
+    refuse("the program has no agent `{}`; it has {}", name, names.empty() ? "none" : join(names, ", "));
+}
+
 }  // namespace
 
 Value invoke_main(const Program& program, const TextInputs& inputs) {
@@ -70,17 +78,17 @@ Value invoke_test(std::size_t index) {
 }
 
 Value invoke_agent(const Program& program, const agent::SingleTurn& turn) {
-  std::vector<std::string_view> names;
-  for (const AgentInfo& agent : program.checked().agents) names.push_back(agent.syntax->name.text);
-  if (std::ranges::find(names, turn.agent) == names.end()) {
-    refuse("the program has no agent `{}`; it has {}", turn.agent,
-           names.empty() ? "none" : join(names, ", "));
-  }
+  check_has_agent(program, turn.agent);
   if (trim(turn.task).empty() || find_invalid_utf8(turn.task)) refuse("the task must be some text, in UTF-8");
   return make_map({{"agent", turn.agent},
                    {"task", turn.task},
                    {"messages", turn.messages},
                    {"overrides", turn.overrides}});
+}
+
+Value invoke_chat(const Program& program, const std::string& agent) {
+  check_has_agent(program, agent);
+  return make_map({{"chat", agent}});
 }
 
 agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_id) {
@@ -111,6 +119,12 @@ run::Task::Body entry_for(const Value& invocation) {
         return agent::take_single_turn(task, turn);
       };
       return fiber.instance().run_function(fiber, vm::make_function("agent", take_turn));
+    }
+    if (const std::string name{member_text(invocation, "chat")}; !name.empty()) {
+      const auto chat = [&task, name](vm::Fiber&, const std::vector<Value>&) {
+        return agent::hold_chat(task, name);
+      };
+      return fiber.instance().run_function(fiber, vm::make_function("chat", chat));
     }
     return fiber.instance().run_main(fiber, member(invocation, "inputs"));
   };

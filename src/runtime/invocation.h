@@ -13,6 +13,7 @@
 //   {inputs: {NAME: VALUE}}   the entry flows
 //   {test: INDEX}
 //   {agent: NAME, task, messages, overrides}
+//   {chat: NAME}
 namespace nexa::runtime {
 
 using TextInputs = std::map<std::string, std::string>;
@@ -23,6 +24,8 @@ Value invoke_main(const Program& program, const TextInputs& inputs);
 Value invoke_test(std::size_t index);
 // Throws a Refusal for an unknown agent or a blank task.
 Value invoke_agent(const Program& program, const agent::SingleTurn& turn);
+// Throws a Refusal for an unknown agent.
+Value invoke_chat(const Program& program, const std::string& agent);
 // Throws a Refusal if the run is no agent's turn.
 agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_id);
 

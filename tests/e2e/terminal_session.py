@@ -33,9 +33,12 @@ class TerminalSession:
         assert text.encode() in self._shown[self._seen :], self.text
         self._seen = self._shown.index(text.encode(), self._seen) + len(text.encode())
 
+    def press(self, keys):
+        os.write(self._screen, keys.encode())
+
     def answer(self, prompt, line):
         self.expect(prompt)
-        os.write(self._screen, line.encode() + b"\n")
+        self.press(line + "\n")
 
     def finish(self, code):
         wait_until(lambda: self._read() or self.process.poll() is not None)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "run/task.h"
+
+namespace nexa::run {
+
+// As `read_input_line`. A person who is typing sees `prompt` on error output whenever the line is really
+// awaited: so again after a resume, where a print would be hidden as a repeat.
+vm::Routine<std::optional<std::string>> prompt_for_line(Task& task, std::string prompt);
+
+}  // namespace nexa::run
