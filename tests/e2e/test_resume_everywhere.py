@@ -1,0 +1,112 @@
+"""Every conformance case about agents ends the same wherever it is killed.
+
+Entries reach the journal in atomic commits, so a case is killed on both sides of each commit: just after it,
+when nothing that follows has begun, and just before it, when all that it would record has happened.
+"""
+
+import itertools
+import json
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from scripted_model import scripted_model
+from workspace import REPOSITORY, Workspace
+
+from run import expected_ending, read_directives, values
+
+CASES = sorted((REPOSITORY / "tests/conformance/agents").glob("*.nx"))
+RUN = ("run", "case.nx", "--id", "case")
+UNKNOWN_OUTCOME = 4
+
+
+@pytest.fixture(scope="session")
+def killer(tmp_path_factory):
+    library = tmp_path_factory.mktemp("killer") / "kill_at_commit.so"
+    source = Path(__file__).with_name("kill_at_commit.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    return str(library)
+
+
+class Trial:
+    """One run of a case in a folder of its own, killed once."""
+
+    def __init__(self, case, folder):
+        folder.mkdir()
+        shutil.copy(case, folder / "case.nx")
+        self.nexa = Workspace(folder)
+        self.directives = read_directives(case)
+        self.script = [step for step in self.directives if step[0] in ("reply", "call", "status")]
+
+    def use(self, model):
+        self.nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "scripted"}
+
+    def kill(self, killer, side, commit):
+        """False if the run has fewer commits."""
+        with scripted_model(self.script) as model:
+            self.use(model)
+            sanitizer = self.nexa.environment.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+            trap = {"LD_PRELOAD": killer, f"KILL_{side}_COMMIT": str(commit), "ASAN_OPTIONS": sanitizer}
+            self.killed = self.nexa(*RUN, code=None, env=self.nexa.environment | trap)
+        if self.killed.returncode != -signal.SIGKILL:
+            return False
+        shown = self.nexa("show", "case", "--json", code=None)
+        self.entries = json.loads(shown.stdout)["entries"] if shown.returncode == 0 else []
+        return True
+
+    def outcomes(self):
+        return [entry for entry in self.entries if entry["kind"] in ("succeeded", "failed")]
+
+    def resolve(self, happened):
+        findings = {entry["id"]: entry for entry in happened}
+        report = self.nexa.json("show", "case")
+        unknown = next(entry for entry in reversed(report["entries"]) if entry["kind"] == "unknown")
+        finding = findings.get(unknown["id"])
+        if finding is None:
+            words = ["--retry"]
+        elif finding["kind"] == "failed":
+            words = ["--error", finding["error"]["message"]]
+        else:
+            words = ["--result", json.dumps(finding["value"])]
+        (item,) = report["pending"]
+        self.nexa("resolve", "case", item["id"], *words, "--no-resume")
+
+    def resume_and_check(self, happened):
+        """`happened` holds the outcome of each write that was made before the kill."""
+        # A request whose answer the journal lacks gets the same answer again.
+        answered = [entry for entry in self.outcomes() if entry["name"] == "model.request"]
+        with scripted_model(self.script[len(answered) :]) as model:
+            model.requests += answered
+            self.use(model)
+            printed = ""
+            while (resumed := self.nexa(*RUN, code=None)).returncode == UNKNOWN_OUTCOME:
+                printed += resumed.stdout
+                self.resolve(happened)
+
+        code, pieces = expected_ending(self.directives)
+        assert resumed.returncode == code, resumed.stderr
+        assert all(piece in resumed.stderr for piece in pieces), resumed.stderr
+        assert all(int(count) == len(model.requests) for count in values(self.directives, "requests"))
+
+        expected = "\n".join(values(self.directives, "expect"))
+        before, after = self.killed.stdout, printed + resumed.stdout
+        # What came just before the kill may come again, but nothing is lost.
+        joined = (before[:cut] + after for cut in range(len(before) + 1))
+        assert any(text.removesuffix("\n") == expected for text in joined), (before, after)
+        assert (expected + "\n").startswith(before)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_a_case_ends_the_same_when_killed_at_any_commit(case, killer, tmp_path):
+    for commit in itertools.count(1):
+        print("commit", commit)
+        after = Trial(case, tmp_path / f"after-{commit}")
+        if not after.kill(killer, "AFTER", commit):
+            break
+        after.resume_and_check(happened=[])
+        before = Trial(case, tmp_path / f"before-{commit}")
+        assert before.kill(killer, "BEFORE", commit)
+        before.resume_and_check(happened=after.outcomes())
+    assert commit > 1, "the run was never killed"
