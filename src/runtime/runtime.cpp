@@ -226,8 +226,14 @@ std::shared_ptr<const Program> Runtime::load_for(const RunOrigin& origin,
   std::vector<journal::StoredFile> files = platform_.store().sources(origin.id);
   for (journal::StoredFile& file : files)
     file.text = parse_json(secrets.restore_json(std::move(file.text))).text();
-  const std::string main_path = shorten_path(files.at(0).path, origin.working_folder);
-  return runnable(load(main_path, options, StoredReader{origin.working_folder, std::move(files)}));
+
+  StoredProgram wanted{std::move(files), origin.working_folder, options.inputs};
+  if (wanted != last_stored_) {
+    const std::string main_path = shorten_path(wanted.files.at(0).path, origin.working_folder);
+    last_compiled_ = runnable(load(main_path, options, StoredReader{origin.working_folder, wanted.files}));
+    last_stored_ = std::move(wanted);
+  }
+  return last_compiled_;
 }
 
 // Each text is stored as a JSON string, so that a key pasted into the source is left out like any other.

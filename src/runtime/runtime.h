@@ -69,6 +69,15 @@ class Runtime {
   run::Signature signature() const;
 
  private:
+  // All that decides how a run's stored source compiles.
+  struct StoredProgram {
+    std::vector<journal::StoredFile> files;
+    std::string working_folder;
+    std::vector<std::string> inputs;
+
+    bool operator==(const StoredProgram&) const = default;
+  };
+
   std::unique_ptr<Execution> take_up_again(const journal::RunRecord& record, const Program& program,
                                            const Value& invocation, const StartOptions& options,
                                            Setting& setting, io::Console& console);
@@ -79,6 +88,9 @@ class Runtime {
 
   Platform& platform_;
   vm::Library library_;
+  // Runs that are resumed one after another mostly share their program.
+  mutable std::optional<StoredProgram> last_stored_;
+  mutable std::shared_ptr<const Program> last_compiled_;
 };
 
 }  // namespace nexa::runtime
