@@ -318,7 +318,9 @@ bool Boundary::has_write_in_flight() const {
 
 void Boundary::hold_arrivals() {
   for (Arrival& arrival : std::exchange(arrivals_, {})) {
-    if (!open_.contains(arrival.effect_id)) continue;
+    // A budget's refusal may only be seen after its stop, which is not held. The next stay asks again.
+    const Exchange* exchange = find_open(arrival.effect_id);
+    if (exchange == nullptr || exchange->objection) continue;
     arrival.kind = EntryKind::Held;
     record(arrival, 0);
   }

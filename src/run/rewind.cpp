@@ -112,6 +112,8 @@ std::vector<Entry> plan_rewind(const History& history, const Report& report, con
     }
     const bool is_repeated = step.opening == cut.repeated;
     if (step.outcome < cut.number || (is_repeated && !decides_write(opening))) continue;
+    // The budget that refused it may be larger now.
+    if (has_flag(peek_payload(opening), "withheld")) continue;
 
     // What began before the cut keeps its outcome, so no write is in doubt and no reply is paid for twice.
     Entry held = history.entry(step.outcome);

@@ -74,7 +74,7 @@ std::vector<Schedule> plan(Random& random, const Script& script, const Schedule&
   }
   for (int storm = 0; storm < storms_per_program; ++storm) {
     schedules.push_back(draw_world(random, script, undisturbed.sabotage));
-    add_disruptions(schedules.back(), random, random.between(1, 20));
+    add_disruptions(schedules.back(), random, random.between(1, 30));
   }
   return schedules;
 }

@@ -54,6 +54,7 @@ class Oracle {
 
  private:
   const Ending& ending(const Step& step) const { return endings_[step.number]; }
+  bool was_run_stopped() const { return report_.status > Status::Failed; }
 
   void read(std::string_view line, std::size_t position) {
     const auto [tag, rest] = cut(line, " ");
@@ -107,7 +108,7 @@ class Oracle {
 
   bool has_cause_to_stop(const Step& step) const {
     const Step* parent = step.parent;
-    if (parent == nullptr) return report_.status != Status::Completed && report_.status != Status::Failed;
+    if (parent == nullptr) return was_run_stopped();
     const Ending& outer = ending(*parent);
     if (!outer.ran_its_course()) return true;
     switch (parent->kind) {
@@ -182,7 +183,7 @@ class Oracle {
 
   bool follows_from_tools(const Step& agent, const Ending& end) const {
     if (end == failing("NexaTimeoutError")) return agent.milliseconds != 0;
-    if (end == failing("NexaQuotaExceededError")) return report_.status != Status::Completed;
+    if (end == failing("NexaQuotaExceededError")) return was_run_stopped();
     const std::vector<Ending> endings = endings_of_children(agent);
     return std::ranges::all_of(endings, &Ending::ran_its_course) &&
            end == giving(reply_mark(agent, endings.size()) + joined(endings).text);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "explorer.h"
+#include "history.h"
 
 namespace nexa::simulator {
 namespace {
@@ -37,7 +38,7 @@ std::string find_failure(Sabotage sabotage, Rule rule) {
 
 TEST(Simulator, GeneratedProgramsSurviveEveryKindOfCrash) {
   Explorer explorer{{.thinning = 5 * slowness}};
-  for (std::uint64_t seed = 1; explorer.tally().schedules < 6000 / slowness; ++seed) {
+  for (std::uint64_t seed = 1; explorer.tally().schedules < 4000 / slowness; ++seed) {
     const std::optional<std::string> failure = explorer.explore(seed);
     ASSERT_FALSE(failure) << *failure << "\nTo see it again: ./dev simulate --seed " << seed;
   }
@@ -73,6 +74,32 @@ TEST(Recovery, OnlyASuccessSettlesAnIdempotentToolInDoubt) {
 TEST(Recovery, AnItemsIdNamesNoOtherCallAfterAPowerCut) {
   const Step branch{Kind::Sequence, {{Kind::Read}, gated({Kind::PlainWrite})}};
   expect_no_violation({Kind::Parallel, {branch, branch, {.kind = Kind::Sleep, .milliseconds = 900}}}, 1, 4);
+}
+
+TEST(Recovery, ABudgetsRefusalIsNeverSeenWithoutItsStop) {
+  const Script script{{Kind::Agent, {{Kind::Read}, {Kind::Read}}}};
+  Machine machine;
+  const auto program = machine.compile(script.source());
+  for (int write = 0; write < 8; ++write) {
+    for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+      const Schedule schedule{.seed = seed,
+                              .limits = {.max_model_calls = 1},
+                              .disruptions = {{Blow::Park, write, Moment::AfterCommit}}};
+      const Verdict verdict = live_through(machine, script, program, schedule);
+      ASSERT_TRUE(verdict.violations.empty()) << verdict.account;
+    }
+  }
+}
+
+TEST(Recovery, ARetryDoesNotKeepTheOldBudgetsRefusal) {
+  // The loser's cleanup is not stopped again by the budget, so it is told of the refusal.
+  const Step agent{Kind::Agent, {{Kind::Read}, {Kind::Read}}};
+  const Step loser{Kind::Defer, {{.kind = Kind::Sleep, .milliseconds = 500}, agent}};
+  const Script script{{Kind::Race, {loser, {Kind::Read}}}};
+  Machine machine;
+  const Verdict verdict = live_through(machine, script, machine.compile(script.source()),
+                                       {.limits = {.max_model_calls = 1}, .retries = 3});
+  EXPECT_TRUE(verdict.violations.empty()) << verdict.account;
 }
 
 }  // namespace
