@@ -9,7 +9,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
 
 # Lowest first. A layer sees only the headers of the layers that it names.
-foreach(layer support catalog syntax check value vm io journal config run providers python agent stdlib runtime cli)
+foreach(layer support catalog syntax check value vm io journal config run providers mcp python agent stdlib runtime serve cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()

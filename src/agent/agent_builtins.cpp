@@ -20,7 +20,8 @@ using run::Task;
 
 template <DeclaredTool::Form Form>
 Value declare_tool(vm::Arguments arguments) {
-  return make_handle<DeclaredTool>(Form, std::string{arguments[0].text()}, arguments[1], arguments[2]);
+  const std::string file{Form == DeclaredTool::Form::Block ? arguments[3].text() : ""};
+  return make_handle<DeclaredTool>(Form, std::string{arguments[0].text()}, arguments[1], arguments[2], file);
 }
 
 vm::Routine<Value> call_tool(vm::Fiber& fiber, vm::Arguments arguments) {

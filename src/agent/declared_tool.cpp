@@ -10,7 +10,6 @@
 #include "value/operators.h"
 
 namespace nexa::agent {
-namespace {
 
 Tool tool_of_function(const Value& function) {
   Tool tool{.signature = vm::function_info(function)};
@@ -32,6 +31,8 @@ Tool tool_of_function(const Value& function) {
   return tool;
 }
 
+namespace {
+
 // `parameters` is a map of type names or schemas, or one whole schema.
 Value schema_of_block(const Properties& options) {
   Value schema = options.get("parameters");
@@ -51,10 +52,9 @@ Value schema_of_block(const Properties& options) {
 
 Tool implementation_of_block(run::Task& task, const std::string& name, const Value& function,
                              const Properties& options) {
-  for (const std::string_view source : {"python", "mcp"}) {
-    if (options.get(source).is_null()) continue;
-    return {.obstacle = fmt::format("this version cannot run `{}` tools", source)};
-  }
+  if (!options.get("python").is_null()) return {.obstacle = "this version cannot run `python` tools"};
+  if (!options.get("mcp").is_null())
+    return {.obstacle = "it stands for an MCP server, whose tools only an agent can use"};
   if (!function.is_null()) return tool_of_function(function);
   if (std::optional<Tool> builtin = builtin_tool_named(task, name)) return std::move(*builtin);
   return {.obstacle = fmt::format("it has no implementation; write `fn {}`", name)};
@@ -103,6 +103,7 @@ vm::Routine<ToolPointer> DeclaredTool::tool(run::Task& task) {
   if (tool_) co_return tool_;
   Value map = co_await task.fiber().call(options_);
   const Properties options{fmt::format("tool `{}`", name_), std::move(map)};
+  if (!options.get("mcp").is_null()) server_ = read_mcp_source(options, file_);
   Tool tool =
       form_ == Form::Block ? tool_of_block(task, name_, function_, options) : tool_of_function(function_);
   tool.definition.name = name_;

@@ -54,18 +54,24 @@ vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::str
   // Two namespaces may hold the same builtin.
   std::unordered_set<const Declaration*> builtins;
   for (const Value& use : uses.items()) {
+    std::optional<McpSource> server;
     if (auto* declared = handle_cast<DeclaredTool>(use)) {
       ToolPointer tool = co_await declared->tool(task);
-      tools.push_back(std::move(tool));
+      server = declared->server();
+      if (!server) tools.push_back(std::move(tool));
+    } else if (const Value target = member(use, "mcp"); !target.is_null()) {
+      server = {.target = std::string{target.text()}, .file = std::string{member_text(use, "file")}};
     } else if (const std::string_view path = member_text(use, "std"); !path.empty()) {
       for (const Declaration* builtin : builtins_under(task, path)) {
         if (builtins.insert(builtin).second)
           tools.push_back(std::make_shared<Tool>(tool_of_builtin(task, *builtin)));
       }
     } else {
-      raise(kinds::tool, "agent `{}` uses {}, which this version cannot run", agent,
-            member(use, "mcp").is_null() ? "a skills file" : "an MCP server");
+      raise(kinds::tool, "agent `{}` uses a skills file, which this version cannot run", agent);
     }
+    if (!server) continue;
+    const std::vector<ToolPointer> discovered = co_await discover_tools(task, *server);
+    tools.insert(tools.end(), discovered.begin(), discovered.end());
   }
   if (tools.empty()) co_return nullptr;
   tools.push_back(artifact_reader());

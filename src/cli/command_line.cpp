@@ -34,6 +34,7 @@ class Grammar {
     add_agent_commands();
     add_chat_command();
     add_cache_command();
+    add_mcp_command();
   }
 
   CLI::App& app() { return app_; }
@@ -165,6 +166,17 @@ class Grammar {
     CLI::App& clear =
         add(cache, "clear", clear_cache_command, "Delete this folder's cached answers", "nexa cache clear");
     clear.remove_option(clear.get_option("--json"));
+  }
+
+  void add_mcp_command() {
+    CLI::App& mcp = add_with_store(app_, "mcp", mcp_command, "Serve a program's flows as MCP tools",
+                                   "nexa mcp desk.nx --http 8000");
+    add_program(mcp);
+    for (const char* name : {"--json", "--input"}) mcp.remove_option(mcp.get_option(name));
+    add_limits(mcp);
+    mcp.add_option("--http", options_.http_address,
+                   "Serve HTTP, not standard input and output, and print the URL (default host: 127.0.0.1)")
+        ->type_name("[HOST:]PORT");
   }
 
   // These always print JSON.

@@ -14,6 +14,9 @@ int check_command(Session& session);
 // test_command.cpp
 int test_command(Session& session);
 
+// mcp_command.cpp
+int mcp_command(Session& session);
+
 // agent_commands.cpp
 int agent_command(Session& session);
 int continue_command(Session& session);

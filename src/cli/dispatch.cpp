@@ -68,7 +68,7 @@ std::string Session::command(const std::vector<std::string>& words) const {
   const bool names_store = std::ranges::any_of(words, [](const std::string& word) {
     return word.starts_with("--store") || word.starts_with("--checkpoint");
   });
-  if (!options.store.empty() && !names_store) line += " --store " + shell_quote(options.store);
+  if (!shown_store.empty() && !names_store) line += " --store " + shell_quote(shown_store);
   return escape_controls(repair_utf8(std::move(line)));
 }
 

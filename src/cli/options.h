@@ -25,6 +25,8 @@ struct Options {
   bool start_anew = false;
   run::Limits limits;
   bool record = false;
+  // `[HOST:]PORT`.
+  std::optional<std::string> http_address;
 
   std::string agent;
   std::optional<std::string> task;

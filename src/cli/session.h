@@ -30,8 +30,10 @@ struct Session {
   runtime::LocalPlatform platform;
   runtime::Runtime runtime;
   Terminal terminal;
+  // What suggested commands give as `--store`. Empty if they need none.
+  std::string shown_store = options.store;
 
-  // `nexa WORDS...`, quoted for a shell, with this command's `--store`.
+  // `nexa WORDS...`, quoted for a shell, with that `--store`.
   std::string command(const std::vector<std::string>& words) const;
 };
 

@@ -125,13 +125,14 @@ class Child final : public Process {
     } else if (count == 0 || errno != EAGAIN) {
       link.reading = false;
       link.update_watch();
+      deliver(from, {});
     }
   }
 
   // False if the callback destroyed this.
   bool deliver(Stream from, std::string_view bytes) {
     const std::shared_ptr request = request_;
-    if (request->on_data && !bytes.empty()) {
+    if (request->on_data) {
       request->on_data(from, bytes);
     }
     return request.use_count() > 1;
@@ -160,7 +161,7 @@ class Child final : public Process {
     exit_watch_.reset();
     link_to(Stream::Input).close();
     for (const Stream stream : {Stream::Output, Stream::Error, Stream::Channel}) {
-      if (!deliver(stream, take_rest(stream))) {
+      if (const std::string rest = take_rest(stream); !rest.empty() && !deliver(stream, rest)) {
         return;
       }
     }

@@ -33,7 +33,7 @@ struct ProcessRequest {
   std::string working_folder;
   // Gives the child a two-way socket as descriptor 3.
   bool with_channel = false;
-  // Gets what arrives on Output, Error and Channel.
+  // Gets what arrives on Output, Error and Channel; and no bytes if one of them ends before `on_exit`.
   std::function<void(Stream from, std::string_view bytes)> on_data;
   // Called last, after all that the child wrote. It does not wait for the child's descendants.
   std::function<void(ProcessExit)> on_exit;

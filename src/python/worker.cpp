@@ -66,6 +66,7 @@ void Worker::send(std::string_view kind, std::uint64_t call, std::string_view ta
 }
 
 void Worker::receive(io::Stream from, std::string_view bytes) {
+  if (bytes.empty()) return;
   // Once it is ready, the program's output comes over the channel.
   if (from != io::Stream::Channel) return console_.write_error(bytes);
 

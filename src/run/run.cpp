@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "run/farewells.h"
 #include "run/matching.h"
 #include "run/payload.h"
 #include "run/waits.h"
@@ -26,6 +27,8 @@ constexpr io::Duration inbox_interval = 200ms;
 // How stale a running run's summary may be. Writing it at every change would be quadratic in pending items.
 constexpr io::Duration pending_interval = 50ms;
 constexpr io::Duration usage_interval = 1s;
+// For the farewells of a run that has been told to stop.
+constexpr io::Duration hurried_leave = 300ms;
 
 Status waiting_status(const Boundary& boundary) {
   const auto waits_for = [&](std::string_view kind) {
@@ -111,8 +114,32 @@ vm::Routine<> Run::drive() {
   world_.console.flush();
   poll_timer_.reset();
   timeout_.reset();
+  co_await take_leave();
   recorder_.release();
   wakening_ = world_.loop.defer([this] { std::exchange(ended_, nullptr)(std::move(ending_)); });
+}
+
+vm::Routine<> Run::take_leave() {
+  std::size_t finished = 0;
+  std::vector<io::Pending> farewells;
+  for (const Farewells::Farewell& farewell : attachments_.get<Farewells>().due) {
+    farewells.push_back(farewell([&] {
+      ++finished;
+      wake();
+    }));
+  }
+  const Status status = ending_.report.status;
+  io::Pending patience;
+  while (finished < farewells.size()) {
+    if (!patience &&
+        (status == Status::Cancelled || status == Status::TimedOut || boundary_.has_urgent_arrival())) {
+      patience = world_.loop.after(hurried_leave, [&] {
+        finished = farewells.size();
+        wake();
+      });
+    }
+    co_await next_wakening();
+  }
 }
 
 vm::Routine<> Run::skip_repeated_input() {

@@ -66,6 +66,7 @@ class Run {
   vm::Routine<journal::Status> go_on();
   vm::Routine<journal::Status> wind_down();
   vm::Routine<> conclude(journal::Status status);
+  vm::Routine<> take_leave();
 
   void begin_live_work();
   void keep_polling();

@@ -6,6 +6,7 @@
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
+#include "value/propagation.h"
 
 namespace nexa::runtime {
 namespace {
@@ -48,6 +49,17 @@ void check_has_agent(const Program& program, std::string_view name) {
     refuse("the program has no agent `{}`; it has {}", name, names.empty() ? "none" : join(names, ", "));
 }
 
+// As in `main`, giving an `Err` fails the run.
+vm::Routine<Value> call_flow(vm::Fiber& fiber, Value invocation) {
+  const std::string_view name = member_text(invocation, "flow");
+  const std::optional<Value> flow = fiber.instance().declared(name);
+  if (!flow) raise(kinds::name, "the program has no flow `{}`", name);
+  const vm::Routine<Value> calling = fiber.call(*flow, {}, member(invocation, "arguments"));
+  Value result = co_await calling;
+  if (result.is(Tag::Err)) raise(propagated_error(result.unboxed()));
+  co_return result;
+}
+
 }  // namespace
 
 Value invoke_main(const Program& program, const TextInputs& inputs) {
@@ -71,6 +83,10 @@ Value invoke_main(const Program& program, const TextInputs& inputs) {
     if (!missing.empty()) refuse("`main` needs {}", join(missing, " "));
   }
   return make_map({{"inputs", values}});
+}
+
+Value invoke_flow(std::string_view name, const Value& arguments) {
+  return make_map({{"flow", name}, {"arguments", arguments}});
 }
 
 Value invoke_test(std::size_t index) {
@@ -112,6 +128,12 @@ run::Task::Body entry_for(const Value& invocation) {
     vm::Fiber& fiber = task.fiber();
     if (const Value test = member(invocation, "test"); test.is(Tag::Int)) {
       return fiber.instance().run_test(fiber, static_cast<std::size_t>(test.as_int()));
+    }
+    if (!member(invocation, "flow").is_null()) {
+      const auto call = [invocation](vm::Fiber& caller, const std::vector<Value>&) {
+        return call_flow(caller, invocation);
+      };
+      return fiber.instance().run_function(fiber, vm::make_function("flow", call));
     }
     if (!member(invocation, "agent").is_null()) {
       const auto take_turn = [&task, turn = single_turn_of(invocation, {})](vm::Fiber&,

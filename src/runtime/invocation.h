@@ -11,6 +11,7 @@
 // What a run calls. It is stored, as one of these maps:
 //
 //   {inputs: {NAME: VALUE}}   the entry flows
+//   {flow: NAME, arguments: {NAME: VALUE}}
 //   {test: INDEX}
 //   {agent: NAME, task, messages, overrides}
 //   {chat: NAME}
@@ -21,6 +22,8 @@ using TextInputs = std::map<std::string, std::string>;
 // Text is parsed as JSON for a parameter of `main` whose type takes no string.
 // Throws a Refusal for a missing or malformed input.
 Value invoke_main(const Program& program, const TextInputs& inputs);
+// The program must have that flow.
+Value invoke_flow(std::string_view name, const Value& arguments);
 Value invoke_test(std::size_t index);
 // Throws a Refusal for an unknown agent or a blank task.
 Value invoke_agent(const Program& program, const agent::SingleTurn& turn);

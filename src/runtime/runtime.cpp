@@ -108,7 +108,7 @@ std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program
       return take_up_again(*record, *program, invocation, options, *setting, console);
     }
   } else if (!options.ignores_twin) {
-    refuse_twin(*program, invocation, *setting);
+    refuse_twin(*program, invocation, options, *setting);
   }
 
   const RunOrigin origin{.id = options.id.value_or(io::random_hex(run_id_bytes)),
@@ -146,12 +146,13 @@ std::unique_ptr<Execution> Runtime::take_up_again(const RunRecord& record, const
   return execution;
 }
 
-void Runtime::refuse_twin(const Program& program, const Value& invocation, Setting& setting) const {
+void Runtime::refuse_twin(const Program& program, const Value& invocation, const StartOptions& options,
+                          Setting& setting) const {
   if (!platform_.has_store()) return;
   journal::Store& store = platform_.store();
   for (RunRecord& other : store.list({.only_unfinished = true, .program_path = program.path()})) {
     if (other.summary.began_write && is_same_job(other.origin, program, invocation, setting.secrets) &&
-        !store.is_owned(other.origin.id)) {
+        (options.minds_running_twin || !store.is_owned(other.origin.id))) {
       throw UnfinishedTwin{std::move(other)};
     }
   }

@@ -20,6 +20,8 @@ struct StartOptions {
   run::Limits limits;
   // Starts even though an unfinished run of the same job has begun to write.
   bool ignores_twin = false;
+  // Such a run counts even while a live process owns it.
+  bool minds_running_twin = false;
 };
 
 struct ResumeOptions {
@@ -81,7 +83,8 @@ class Runtime {
   std::unique_ptr<Execution> take_up_again(const journal::RunRecord& record, const Program& program,
                                            const Value& invocation, const StartOptions& options,
                                            Setting& setting, io::Console& console);
-  void refuse_twin(const Program& program, const Value& invocation, Setting& setting) const;
+  void refuse_twin(const Program& program, const Value& invocation, const StartOptions& options,
+                   Setting& setting) const;
   std::shared_ptr<const Program> load_for(const journal::RunOrigin& origin,
                                           const std::optional<std::string>& with_path) const;
   std::vector<journal::StoredFile> storable_sources(const Program& program) const;

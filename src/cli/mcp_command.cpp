@@ -1,0 +1,91 @@
+// `mcp`: serves a program's flows as MCP tools.
+
+#include <csignal>
+#include <filesystem>
+
+#include "cli/advice.h"
+#include "cli/commands.h"
+#include "cli/loading.h"
+#include "io/addresses.h"
+#include "io/standard_console.h"
+#include "mcp/messages.h"
+#include "serve/mcp_transports.h"
+#include "support/unicode.h"
+
+namespace nexa::cli {
+namespace {
+
+// Parks the service at the first signal. A second one then ends the process, which is as safe as any death.
+class Stopper {
+ public:
+  Stopper(io::EventLoop& loop, serve::McpService& service) {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+      listeners_.push_back(loop.on_signal(number, [this, &service, number] {
+        exit_code_ = exit_codes::signal_base + number;
+        service.park();
+        listeners_.clear();
+      }));
+    }
+  }
+
+  int exit_code() const { return exit_code_; }
+
+ private:
+  int exit_code_ = exit_codes::success;
+  std::vector<io::Pending> listeners_;
+};
+
+serve::Host host_for(Session& session) {
+  // Whoever reads the advice does not know in which folder the client has started this server.
+  session.shown_store = std::filesystem::absolute(session.platform.store_path());
+  const auto advise = [&session](const std::string& run_id, const run::Report& report) {
+    const SourceView sources{session.runtime.shown_sources(run_id)};
+    const Adviser adviser{session, Palette{}, run_id, sources};
+    const std::string advice = adviser.advise(report);
+    return advice.empty() ? "To see where it stands:\n" + adviser.suggest({"show", run_id}) : advice;
+  };
+  return {session.runtime, session.terminal, session.options.limits, advise};
+}
+
+void warn(Session& session, std::string_view text) {
+  const std::string label = session.terminal.error_palette()(Style::Attention, "warning:");
+  session.terminal.write_error(fmt::format("{} {}\n", label, escape_controls(text)));
+}
+
+void serve_stdio(Session& session, serve::McpService& service) {
+  const std::unique_ptr<io::Console> console = io::make_standard_console(session.platform.loop());
+  const serve::McpOverStdio transport{service, *console};
+  session.platform.loop().run_until([&] { return service.has_parked(); });
+}
+
+void serve_http(Session& session, serve::McpService& service, const serve::ListenAddress& address) {
+  serve::Listener listener{address};
+  if (!io::is_loopback(address.host))
+    warn(session, "anyone who can reach this address can call the flows, since nothing asks for a password");
+  session.terminal.print(fmt::format("{}{}\n", listener.origin(), serve::McpOverHttp::path));
+  session.terminal.flush();
+
+  serve::McpOverHttp transport{service};
+  const serve::HttpServer server{session.platform.loop(),
+                                 std::move(listener),
+                                 {.max_body_bytes = mcp::max_message_bytes},
+                                 std::bind_front(&serve::McpOverHttp::handle, &transport)};
+  session.platform.loop().run_until([&] { return service.has_parked() && !server.is_sending(); });
+}
+
+}  // namespace
+
+int mcp_command(Session& session) {
+  serve::FlowTools tools{load_runnable(session)};
+  for (const std::string& omission : tools.omissions()) warn(session, omission);
+  serve::McpService service{host_for(session), std::move(tools)};
+  const Stopper stopper{session.platform.loop(), service};
+  if (const std::optional<std::string>& address = session.options.http_address) {
+    serve_http(session, service, serve::parse_listen_address(*address));
+  } else {
+    serve_stdio(session, service);
+  }
+  return stopper.exit_code();
+}
+
+}  // namespace nexa::cli

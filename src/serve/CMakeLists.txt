@@ -1,0 +1,1 @@
+nexa_layer(serve USES runtime mcp PRIVATE Boost::headers)

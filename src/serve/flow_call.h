@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "io/console.h"
+#include "runtime/runtime.h"
+
+namespace nexa::serve {
+
+// What a server needs of the command that starts it.
+struct Host {
+  runtime::Runtime& runtime;
+  // Gets what programs print, as error output.
+  io::Console& log;
+  // For each run.
+  run::Limits limits;
+  // Where a stored run stands, in words that end with the command to type next.
+  std::function<std::string(const std::string& run_id, const run::Report&)> advise;
+};
+
+// The run that answers one `tools/call`. It has no input, and nobody to ask at a terminal.
+class FlowCall final : private io::Console {
+ public:
+  // Throws what Runtime::start does. `done` gets the tool's result on a later turn, and may destroy this.
+  FlowCall(const Host& host, std::shared_ptr<const runtime::Program> program, const Value& invocation,
+           std::function<void(Value)> done);
+
+  void cancel();
+  void park();
+  bool is_cancelled() const { return is_cancelled_; }
+
+ private:
+  void attend(std::unique_ptr<runtime::Execution> execution);
+  bool go_on_after(const run::Ending& ending);
+  Value result_of(const run::Ending& ending) const;
+  Value completion_of(const run::Report& report, Value details) const;
+  std::string explain(const run::Ending& ending) const;
+
+  void write_output(std::string_view text) override;
+  void write_error(std::string_view text) override { host_.log.write_error(text); }
+  void flush() override {}
+  bool is_interactive() const override { return false; }
+  io::Pending read_line(std::function<void(std::optional<std::string>)> done) override;
+
+  const Host& host_;
+  std::function<void(Value)> done_;
+  std::string printed_;
+  bool is_cancelled_ = false;
+  bool is_parked_ = false;
+  std::unique_ptr<runtime::Execution> execution_;
+};
+
+// A result with `isError`. `details` is null, or becomes its `structuredContent`.
+Value failed_result(std::string text, const Value& details = {});
+// For a call that was not started, because `twin` has done some of its work.
+Value result_for_twin(const Host& host, const journal::RunRecord& twin);
+
+}  // namespace nexa::serve
