@@ -128,7 +128,9 @@ std::string Parser::advice_at_failure(std::string_view expected) const {
   const auto earlier_in_line = [&](Kind kind) {
     constexpr std::ptrdiff_t max_lookback = 64;
     const Token* token = at_;
-    while (token->kind != kind && !token->starts_line && at_ - token < max_lookback) --token;
+    const Token* const first = tokens_.tokens.data();
+    while (token != first && token->kind != kind && !token->starts_line && at_ - token < max_lookback)
+      --token;
     return token != at_ && token->kind == kind;
   };
   const bool wants_block = expected == "`{`";

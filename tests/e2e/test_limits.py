@@ -22,6 +22,7 @@ def run_capped(nexa, source, code):
 DEEP = 100_000
 REFUSED = {
     "unclosed": ("flow main { print((1 + ", "error"),
+    "stray brace first": ("// A comment.\n    } catch (e) {\n", "error"),
     "latin-1": (b'flow main { print("caf\xe9") }', "UTF-8"),
     "utf-16": ("flow main { result = 1 }".encode("utf-16"), "UTF-16"),
     "binary": (bytes(range(256)) * 100, "error"),
