@@ -73,6 +73,14 @@ Value* own_item(Value& container, const Value& index) {
   return position >= 0 && position < size ? &container.own_items()[position] : nullptr;
 }
 
+// What a Result or Option holds under that name, or null.
+Value* own_content(Value& object, std::string_view name) {
+  const bool holds_value = object.is(Tag::Ok) || object.is(Tag::Some);
+  if (!(holds_value && name == "value") && !(object.is(Tag::Err) && name == "error")) return nullptr;
+  if (object.is_shared()) object = make_box(object.tag(), object.unboxed());
+  return &static_cast<Box*>(object.as_object())->content;
+}
+
 }  // namespace
 
 Value* Machine::holder(Register index, bool is_consumed) const {
@@ -161,8 +169,9 @@ void Machine::place_field(const Instruction& instruction) {
   FieldSite& site = program_.fields[instruction.d];
   Value* const object = holder(instruction.b, instruction.has(flag::consume_b));
   if (object == nullptr) return read_field(instruction, take_b(instruction));
-  Value* const field =
+  Value* field =
       find_field(site, *object) ? &object->own_record().fields()[site.index] : own_item(*object, site.name);
+  if (field == nullptr) field = own_content(*object, site.name.text());
   if (field == nullptr) return read_field(instruction, *object);
   at(instruction.a) = Value::place(field);
 }

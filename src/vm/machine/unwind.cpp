@@ -44,6 +44,15 @@ const Chunk::Site* site_of(const Frame& frame) {
   return frame.next == chunk.code.data() ? nullptr : &chunk.sites[frame.next - chunk.code.data() - 1];
 }
 
+void give_handled_as_cause(const Value& error, const Frame& frame) {
+  const Chunk::Site* site = site_of(frame);
+  if (site == nullptr) return;
+  const std::vector<Handler>& handlers = frame.chunk->handlers;
+  for (HandlerId id = site->handler; id != no_handler; id = handlers[id].parent) {
+    if (handlers[id].kind == Handler::Kind::Cause) give_cause(error, frame.registers[handlers[id].slot]);
+  }
+}
+
 Value to_error(Value thrown) {
   if (thrown.is(Tag::Error)) return thrown;
   const bool is_own_kind = thrown.is(Tag::Struct) || thrown.is(Tag::Variant);
@@ -77,7 +86,12 @@ void Machine::unwrap(const Instruction& instruction) {
 }
 
 void Machine::unwind(Value error) {
-  if (error.as_error().trace.empty()) error.as_error().trace = trace(max_trace_frames);
+  if (error.as_error().trace.empty()) {
+    error.as_error().trace = trace(max_trace_frames);
+    // It may be caught before it gets back to the handler that called this code.
+    const Frame* outermost = frame_ - std::min(depth(), max_trace_frames);
+    for (const Frame* frame = frame_; frame != outermost; --frame) give_handled_as_cause(error, *frame);
+  }
   State next_state = State::Finished;
   while (depth() > 0 && next_state == State::Finished) {
     if (handle_in_frame(error)) {
@@ -97,9 +111,7 @@ bool Machine::handle_in_frame(Value& error) {
   if (site == nullptr) return false;
 
   // The cause comes first, so that the error has it even if it is caught inside the handler.
-  for (HandlerId id = site->handler; id != no_handler; id = chunk.handlers[id].parent) {
-    if (chunk.handlers[id].kind == Handler::Kind::Cause) give_cause(error, at(chunk.handlers[id].slot));
-  }
+  give_handled_as_cause(error, *frame_);
 
   for (HandlerId id = site->handler; id != no_handler; id = chunk.handlers[id].parent) {
     const Handler& handler = chunk.handlers[id];
