@@ -115,6 +115,8 @@ std::string FlowCall::explain(const run::Ending& ending) const {
   if (ending.is_stored) return fault + host_.advise(execution_->run_id(), report);
 
   std::string what = fmt::format("The run ended as {}. {}", name_of(report.status), report.stop_reason);
+  if (report.exit_code)
+    what = fmt::format("The run ended with exit({}). {}", *report.exit_code, report.stop_reason);
   if (!report.error.is_null())
     what = fmt::format("{}: {}", member_text(report.error, "kind"), member_text(report.error, "message"));
   return fmt::format("{}{}\nIt had no effects, so it is safe to call again.\n", fault, trim(what));

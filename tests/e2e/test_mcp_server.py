@@ -76,8 +76,8 @@ def wait_for_file(nexa, name):
 
 
 class StdioServer:
-    def __init__(self, nexa):
-        self.process = nexa.start("mcp", nexa.program(SHOP))
+    def __init__(self, nexa, source=SHOP):
+        self.process = nexa.start("mcp", nexa.program(source))
 
     def send(self, message):
         self.process.stdin.write((message if isinstance(message, str) else json.dumps(message)) + "\n")
@@ -158,6 +158,13 @@ def test_prints_go_to_error_output_and_stand_in_for_a_missing_result(nexa):
     finished = nexa.finish(server.process, code=0)
     assert finished.stdout == ""
     assert "adding up\nhello\n" in finished.stderr and "`unlock` is not served" in finished.stderr
+
+
+def test_a_flow_that_exits_ends_its_own_run_and_not_the_server(nexa):
+    server = StdioServer(nexa, "flow leave { exit(3) }")
+
+    for identifier in range(2):
+        assert "exit(3)" in text_of(server.ask(call(identifier, "leave")))
 
 
 def test_bad_messages_get_errors_and_the_server_goes_on(nexa):
