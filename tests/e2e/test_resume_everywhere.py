@@ -8,12 +8,15 @@ import itertools
 import json
 import shutil
 import signal
+import socket
 import subprocess
+import threading
+from collections import deque
 from pathlib import Path
 
 import pytest
-from scripted_model import scripted_model
-from workspace import REPOSITORY, Workspace
+from scripted_model import ScriptedModel
+from workspace import REPOSITORY, Workspace, wait_until
 
 from run import expected_ending, read_directives, values
 
@@ -30,26 +33,59 @@ def killer(tmp_path_factory):
     return str(library)
 
 
+class RewindableModel(ScriptedModel):
+    """Keeps its address from one process to the next, since the cache's key holds it."""
+
+    def __init__(self, script):
+        super().__init__(script)
+        self.whole_script = script
+        self.connections = []
+
+    def process_request(self, request, client_address):
+        self.connections.append(request)
+        super().process_request(request, client_address)
+
+    def handle_error(self, request, client_address):
+        """Clients are killed in the middle of requests."""
+
+    def rewind(self, answered):
+        """Goes back to where it had answered that many requests, once it has heard the last process out."""
+        # Connections are accepted in order, so when this one has ended, no earlier one is still queued.
+        with socket.create_connection(self.server_address) as probe:
+            probe.shutdown(socket.SHUT_WR)
+            probe.recv(1)
+        wait_until(lambda: all(connection.fileno() == -1 for connection in self.connections))
+        self.connections = []
+        self.requests = [{}] * answered
+        self._script = deque(self.whole_script[answered:])
+
+
+@pytest.fixture
+def model(case):
+    script = [step for step in read_directives(case) if step[0] in ("reply", "call", "status")]
+    with RewindableModel(script) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
 class Trial:
     """One run of a case in a folder of its own, killed once."""
 
-    def __init__(self, case, folder):
+    def __init__(self, case, model, folder):
         folder.mkdir()
         shutil.copy(case, folder / "case.nx")
-        self.nexa = Workspace(folder)
         self.directives = read_directives(case)
-        self.script = [step for step in self.directives if step[0] in ("reply", "call", "status")]
-
-    def use(self, model):
+        self.model = model
+        self.nexa = Workspace(folder)
         self.nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "scripted"}
 
     def kill(self, killer, side, commit):
         """False if the run has fewer commits."""
-        with scripted_model(self.script) as model:
-            self.use(model)
-            sanitizer = self.nexa.environment.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-            trap = {"LD_PRELOAD": killer, f"KILL_{side}_COMMIT": str(commit), "ASAN_OPTIONS": sanitizer}
-            self.killed = self.nexa(*RUN, code=None, env=self.nexa.environment | trap)
+        self.model.rewind(0)
+        sanitizer = self.nexa.environment.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        trap = {"LD_PRELOAD": killer, f"KILL_{side}_COMMIT": str(commit), "ASAN_OPTIONS": sanitizer}
+        self.killed = self.nexa(*RUN, code=None, env=self.nexa.environment | trap)
         if self.killed.returncode != -signal.SIGKILL:
             return False
         shown = self.nexa("show", "case", "--json", code=None)
@@ -76,19 +112,16 @@ class Trial:
     def resume_and_check(self, happened):
         """`happened` holds the outcome of each write that was made before the kill."""
         # A request whose answer the journal lacks gets the same answer again.
-        answered = [entry for entry in self.outcomes() if entry["name"] == "model.request"]
-        with scripted_model(self.script[len(answered) :]) as model:
-            model.requests += answered
-            self.use(model)
-            printed = ""
-            while (resumed := self.nexa(*RUN, code=None)).returncode == UNKNOWN_OUTCOME:
-                printed += resumed.stdout
-                self.resolve(happened)
+        self.model.rewind(sum(entry["name"] == "model.request" for entry in self.outcomes()))
+        printed = ""
+        while (resumed := self.nexa(*RUN, code=None)).returncode == UNKNOWN_OUTCOME:
+            printed += resumed.stdout
+            self.resolve(happened)
 
         code, pieces = expected_ending(self.directives)
         assert resumed.returncode == code, resumed.stderr
         assert all(piece in resumed.stderr for piece in pieces), resumed.stderr
-        assert all(int(count) == len(model.requests) for count in values(self.directives, "requests"))
+        assert values(self.directives, "requests") in ([], [str(len(self.model.requests))])
 
         expected = "\n".join(values(self.directives, "expect"))
         before, after = self.killed.stdout, printed + resumed.stdout
@@ -99,14 +132,18 @@ class Trial:
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
-def test_a_case_ends_the_same_when_killed_at_any_commit(case, killer, tmp_path):
+def test_a_case_ends_the_same_when_killed_at_any_commit(case, model, killer, tmp_path):
+    sides = set()
     for commit in itertools.count(1):
         print("commit", commit)
-        after = Trial(case, tmp_path / f"after-{commit}")
+        after = Trial(case, model, tmp_path / f"after-{commit}")
         if not after.kill(killer, "AFTER", commit):
             break
         after.resume_and_check(happened=[])
-        before = Trial(case, tmp_path / f"before-{commit}")
-        assert before.kill(killer, "BEFORE", commit)
-        before.resume_and_check(happened=after.outcomes())
-    assert commit > 1, "the run was never killed"
+        sides.add("after")
+        # A slow run commits its summary now and then, so this one may have fewer commits.
+        before = Trial(case, model, tmp_path / f"before-{commit}")
+        if before.kill(killer, "BEFORE", commit):
+            before.resume_and_check(happened=after.outcomes())
+            sides.add("before")
+    assert sides == {"after", "before"}, "the run was never killed"
