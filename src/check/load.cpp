@@ -47,6 +47,8 @@ class Loader {
     }
     std::optional<std::string> text = reader_.read(canonical);
     if (!text) return false;
+    // Where CR alone ends the lines, the first comment would otherwise swallow the program.
+    if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');
     loaded_.insert(canonical);
     bytes_ += text->size();
     if (bytes_ > max_source_bytes) {

@@ -28,7 +28,11 @@ Value example_of(const Value& schema) {
       examples.is_sequence() && !examples.items().empty()) {
     return examples.items().front();
   }
-  const std::string_view type = member_text(schema, "type");
+  // Of several types the last is taken, which by habit is `null`.
+  const Value types = member(schema, "type");
+  const bool has_several = types.is_sequence() && !types.items().empty();
+  const std::string type = display(has_several ? types.items().back() : types);
+  if (type == "null" && !types.is_null()) return {};
   if (type == "object") {
     Value example = make_map();
     if (const Value properties = member(schema, "properties"); properties.is(Tag::Map)) {

@@ -32,6 +32,9 @@ Value diagnostic_as_json(const Diagnostic& diagnostic, const SourceSet& sources)
 int run_command(Session& session) {
   const Options& options = session.options;
   std::shared_ptr<const Program> program = load_runnable(session);
+  if (program->checked().entry_flows.empty() && program->checked().top_level.statements.empty()) {
+    session.terminal.write_error("warning: there is nothing to run: the program has no `flow main`\n");
+  }
   const Value invocation = runtime::invoke_main(*program, parse_inputs(options));
   const runtime::StartOptions start{
       .id = options.id, .limits = options.limits, .ignores_twin = options.start_anew};

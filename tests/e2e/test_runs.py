@@ -97,6 +97,17 @@ def test_a_bad_command_is_refused(nexa, words):
     assert refused.stdout == ""
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_every_line_ending_reads_alike(nexa, ending):
+    lines = ["// A comment.", "flow main {", 'result = len("""a', 'b""")', "}"]
+    (nexa.folder / "program.nx").write_bytes(ending.join(lines).encode())
+    assert nexa("run", "program.nx").stdout == "3\n"
+
+
+def test_a_program_with_nothing_to_run_says_so(nexa):
+    assert "nothing to run" in nexa("run", nexa.program("")).stderr
+
+
 def test_exit_gives_its_code(nexa):
     assert (
         nexa("run", nexa.program('flow main { defer print("closed"); exit(7) }'), code=7).stdout == "closed\n"

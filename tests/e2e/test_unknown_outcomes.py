@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 from desk import PAY, desk, receipt
 
@@ -54,6 +56,18 @@ def test_a_result_of_the_wrong_shape_is_refused(nexa, ledger, result):
     nexa("resolve", "job", item, "--result", result, code=2)
 
     assert [pending["id"] for pending in nexa.json("show", "job")["pending"]] == [item]
+
+
+@pytest.mark.parametrize(
+    "write",
+    ['pay("A1")', 'std.shell.run("sleep 60", timeout: 0.01)', 'python! """raise ConnectionError()"""'],
+)
+def test_the_suggested_result_has_the_right_shape(nexa, ledger, write):
+    ledger.plan.append("hang up")
+    stopped = nexa("run", nexa.program(PAY + f"flow main {{ {write} }}"), code=4)
+
+    (suggestion,) = [line for line in stopped.stderr.splitlines() if "--result" in line]
+    nexa(*shlex.split(suggestion)[1:])
 
 
 def test_a_repeated_resolution_never_settles_the_next_doubt(nexa, ledger, clerk):
