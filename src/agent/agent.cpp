@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/properties.h"
+#include "run/sandbox/confinement.h"
 #include "run/waits.h"
 #include "support/text.h"
 #include "value/operators.h"
@@ -116,6 +117,8 @@ vm::Routine<DefinitionPointer> Agent::definition(run::Task& task) {
   // Opened on every call, so that the first one numbers its effects like the rest.
   const run::Task::Level level{task};
   if (definition_) co_return definition_;
+  // A definition is the same whether or not its first use is in a sandboxed tool.
+  const run::Confinement outside{task, false};
   Value map = co_await task.fiber().call(source_.properties);
   for (const auto& [name, value] : source_.overrides.as_map()) map.own_map().set(name, value);
   const Properties properties{fmt::format("agent `{}`", source_.name), std::move(map)};

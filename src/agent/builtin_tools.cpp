@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/older_tools.h"
 #include "support/text.h"
 #include "value/json.h"
 #include "vm/instance.h"
@@ -87,6 +88,9 @@ Tool tool_of_builtin(run::Task& task, const Declaration& declaration) {
 }
 
 std::optional<Tool> builtin_tool_named(run::Task& task, std::string_view name) {
+  if (const std::string_view builtin = builtin_of_older_tool(name); !builtin.empty()) {
+    return tool_of_builtin(task, *task.fiber().instance().library().find(builtin));
+  }
   for (const Declaration* declaration : builtins_under(task, "std")) {
     if (tool_name(*declaration) == name ||
         std::ranges::count(split(declaration->aliases, " "), name, last_part) > 0) {

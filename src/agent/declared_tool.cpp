@@ -4,8 +4,11 @@
 
 #include "agent/builtin_tools.h"
 #include "agent/properties.h"
+#include "agent/python_tool.h"
 #include "agent/typed_json.h"
+#include "run/sandbox/confinement.h"
 #include "run/waits.h"
+#include "support/text.h"
 #include "value/display.h"
 #include "value/operators.h"
 
@@ -33,10 +36,8 @@ Tool tool_of_function(const Value& function) {
 
 namespace {
 
-// `parameters` is a map of type names or schemas, or one whole schema.
-Value schema_of_block(const Properties& options) {
-  Value schema = options.get("parameters");
-  if (!schema.is(Tag::Map)) options.refuse("parameters", R"(a map such as {"city": "string"})");
+// Takes a map of type names or schemas, or one whole schema.
+Value whole_schema(Value schema) {
   if (member_text(schema, "type") != "object" || !member(schema, "properties").is(Tag::Map)) {
     Value properties = make_map();
     for (const auto& [name, type] : schema.as_map()) {
@@ -50,9 +51,35 @@ Value schema_of_block(const Properties& options) {
   return schema;
 }
 
+// A skill's JSON is a schema, or holds one as the providers' own tool definitions do.
+Value schema_of_skill(Value skill) {
+  for (const char* wrapper : {"parameters", "input_schema", "inputSchema"}) {
+    if (member(skill, wrapper).is(Tag::Map)) return member(skill, wrapper);
+  }
+  Map& schema = skill.own_map();
+  schema.erase("description");
+  if (schema.find_text("properties") != nullptr && schema.find_text("type") == nullptr)
+    schema.set("type", "object");
+  if (member_text(skill, "type") == "object" && schema.find_text("properties") == nullptr)
+    schema.set("properties", make_map());
+  return skill;
+}
+
+void take_schema(Tool& tool, Value schema) {
+  const bool takes_any_name = is_true(member(tool.definition.parameters, "additionalProperties"));
+  tool.definition.parameters = std::move(schema);
+  const Value properties = member(tool.definition.parameters, "properties");
+  for (const auto& item : properties.as_map()) {
+    const std::string parameter = display(item.key);
+    if (!takes_any_name && std::ranges::count(tool.parameter_names, parameter) == 0) {
+      tool.obstacle = fmt::format("it lists the parameter `{}`, but its implementation takes ({})", parameter,
+                                  join(tool.parameter_names, ", "));
+    }
+  }
+}
+
 Tool implementation_of_block(run::Task& task, const std::string& name, const Value& function,
                              const Properties& options) {
-  if (!options.get("python").is_null()) return {.obstacle = "this version cannot run `python` tools"};
   if (!options.get("mcp").is_null())
     return {.obstacle = "it stands for an MCP server, whose tools only an agent can use"};
   if (!function.is_null()) return tool_of_function(function);
@@ -60,20 +87,20 @@ Tool implementation_of_block(run::Task& task, const std::string& name, const Val
   return {.obstacle = fmt::format("it has no implementation; write `fn {}`", name)};
 }
 
-Tool tool_of_block(run::Task& task, const std::string& name, const Value& function,
-                   const Properties& options) {
-  Tool tool = implementation_of_block(task, name, function, options);
-  if (!tool.body || options.get("parameters").is_null()) return tool;
-  tool.definition.parameters = schema_of_block(options);
-  const Value properties = member(tool.definition.parameters, "properties");
-  for (const auto& item : properties.as_map()) {
-    const std::string parameter = display(item.key);
-    if (std::ranges::count(tool.parameter_names, parameter) == 0) {
-      tool.obstacle =
-          fmt::format("it lists the parameter `{}`, which its implementation does not have", parameter);
-    }
+vm::Routine<Tool> tool_of_block(run::Task& task, const std::string& name, const Value& function,
+                                const Properties& options) {
+  Tool tool;
+  if (options.get("python").is_null()) {
+    tool = implementation_of_block(task, name, function, options);
+  } else {
+    vm::Routine<Tool> reading = tool_of_python(task, name, options.get("python"));
+    tool = co_await reading;
   }
-  return tool;
+  if (const Value parameters = options.get("parameters"); tool.body && !parameters.is_null()) {
+    if (!parameters.is(Tag::Map)) options.refuse("parameters", R"(a map such as {"city": "string"})");
+    take_schema(tool, whole_schema(parameters));
+  }
+  co_return tool;
 }
 
 Value read_approval(const Properties& options) {
@@ -101,11 +128,17 @@ vm::Routine<ToolPointer> DeclaredTool::tool(run::Task& task) {
   // Opened on every use, so that the first one numbers its effects like the rest.
   const run::Task::Level level{task};
   if (tool_) co_return tool_;
+  // Its options are the same whether or not its first use is in a sandboxed tool.
+  const run::Confinement outside{task, false};
   Value map = co_await task.fiber().call(options_);
   const Properties options{fmt::format("tool `{}`", name_), std::move(map)};
   if (!options.get("mcp").is_null()) server_ = read_mcp_source(options, file_);
-  Tool tool =
-      form_ == Form::Block ? tool_of_block(task, name_, function_, options) : tool_of_function(function_);
+  Tool tool;
+  if (form_ == Form::Block) {
+    tool = co_await tool_of_block(task, name_, function_, options);
+  } else {
+    tool = tool_of_function(function_);
+  }
   tool.definition.name = name_;
   if (std::string text = options.text("description"); !text.empty())
     tool.definition.description = std::move(text);
@@ -115,6 +148,13 @@ vm::Routine<ToolPointer> DeclaredTool::tool(run::Task& task) {
   // Another task may have been quicker, and be using its own.
   if (!tool_) tool_ = std::make_shared<const Tool>(std::move(tool));
   co_return tool_;
+}
+
+ToolPointer describe_as_skill(Tool tool, const Value& skill) {
+  if (const std::string_view text = member_text(skill, "description"); !text.empty())
+    tool.definition.description = text;
+  if (tool.body) take_schema(tool, whole_schema(schema_of_skill(skill)));
+  return std::make_shared<const Tool>(std::move(tool));
 }
 
 }  // namespace nexa::agent

@@ -44,4 +44,7 @@ class DeclaredTool final : public Handle {
   std::optional<McpSource> server_;
 };
 
+// The tool with the description and schema that a skills file gives it. Its options stay its own.
+ToolPointer describe_as_skill(Tool tool, const Value& skill);
+
 }  // namespace nexa::agent

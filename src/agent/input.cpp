@@ -8,6 +8,8 @@
 #include "agent/file_effects.h"
 #include "agent/orchestration/flow.h"
 #include "agent/session.h"
+#include "run/sandbox/confinement.h"
+#include "run/sandbox/layout.h"
 #include "support/text.h"
 #include "value/display.h"
 
@@ -41,6 +43,10 @@ vm::Routine<Value> load_image(vm::Fiber& fiber, vm::Arguments arguments) {
   run::Task& task = run::Task::of(fiber);
   const Value& path = arguments[0];
   return load_effect(task, image_declaration, make_map({{"path", path}}), [&] {
+    if (run::is_confined(task) &&
+        !run::is_in_sandbox(std::string{path.text()}, task.world().working_folder)) {
+      raise(kinds::permission, "the sandbox has no image {}", represent(path));
+    }
     const std::optional<std::string> bytes = read_if_present(resolve_path(task, path.text()));
     if (!bytes) raise(kinds::file_not_found, "there is no image {}", represent(path));
     return Value{fmt::format("data:image/{};base64,{}", image_type(path.text()), to_base64(*bytes))};

@@ -7,6 +7,7 @@
 #include "mcp/client.h"
 #include "run/effect.h"
 #include "run/farewells.h"
+#include "run/sandbox/confinement.h"
 #include "support/text.h"
 #include "value/json.h"
 #include "value/operators.h"
@@ -128,6 +129,7 @@ std::string describe_failure(const Value& result) {
 }
 
 vm::Routine<Value> call_at(run::Task& task, Server& server, const run::ToolCall& call, bool only_reads) {
+  run::refuse_if_confined(task, "use an MCP server");
   if (!only_reads) {
     // Apart from the write, so that a kill or a stop while the server starts leaves nothing in doubt.
     const vm::Routine<Value> opening =

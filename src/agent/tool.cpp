@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/typed_json.h"
+#include "run/sandbox/confinement.h"
 #include "run/waits.h"
 #include "value/display.h"
 #include "value/operators.h"
@@ -85,10 +86,7 @@ Value adapt_arguments(const Tool& tool, const Value& arguments) {
 }
 
 vm::Routine<Permission> seek_permission(run::Task& task, const Tool& tool, run::ToolCall& call) {
-  if (tool.needs_sandbox) {
-    raise(kinds::tool, "tool `{}` needs a sandbox, which this version does not have, so it was not run",
-          tool.name());
-  }
+  if (tool.needs_sandbox) co_await run::require_sandbox(task, tool.name());
   Permission permission;
   permission.was_asked = co_await needs_approval(task, tool, call.arguments);
   if (!permission.was_asked) co_return permission;
@@ -115,6 +113,7 @@ vm::Routine<ToolOutcome> run_tool(run::Task& task, const Tool& tool, const run::
           return call_companion(fiber, tool.recovery.reconcile, tool, arguments);
         });
   }
+  const run::Confinement confinement{task, tool.needs_sandbox || run::is_confined(task)};
   std::shared_ptr<const run::ToolFrame> frame;
   vm::Routine<Value> running = run::call_tool(task, call, std::move(recovery), [&] {
     frame = task.tool;

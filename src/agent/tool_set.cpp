@@ -61,13 +61,14 @@ vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::str
       if (!server) tools.push_back(std::move(tool));
     } else if (const Value target = member(use, "mcp"); !target.is_null()) {
       server = {.target = std::string{target.text()}, .file = std::string{member_text(use, "file")}};
+    } else if (auto* described = handle_cast<DeclaredTool>(member(use, "tool"))) {
+      const ToolPointer tool = co_await described->tool(task);
+      tools.push_back(describe_as_skill(*tool, member(use, "skill")));
     } else if (const std::string_view path = member_text(use, "std"); !path.empty()) {
       for (const Declaration* builtin : builtins_under(task, path)) {
         if (builtins.insert(builtin).second)
           tools.push_back(std::make_shared<Tool>(tool_of_builtin(task, *builtin)));
       }
-    } else {
-      raise(kinds::tool, "agent `{}` uses a skills file, which this version cannot run", agent);
     }
     if (!server) continue;
     const std::vector<ToolPointer> discovered = co_await discover_tools(task, *server);

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 
 #include "check/options.h"
+#include "check/tool_files.h"
 #include "support/text.h"
 
 namespace nexa::check {
@@ -50,20 +52,24 @@ constexpr auto agent_decorators = std::to_array<DecoratorRule>({
 
 class AgentChecker {
  public:
-  explicit AgentChecker(Context& context) : context_(context), program_(context.program) {
+  AgentChecker(Context& context, const SourceReader& reader)
+      : context_(context), program_(context.program), files_(context, reader) {
     for (std::uint32_t index = 0; index < program_.tools.size(); ++index)
       tools_[program_.tools[index].syntax->name.text] = index;
   }
 
   void run() {
+    files_.load_python_tools();
     for (std::uint32_t index = 0; index < program_.agents.size(); ++index) {
       AgentInfo& agent = program_.agents[index];
       check_settings(*agent.syntax);
       link_protocol(agent);
-      std::set<std::pair<Source, std::string_view>> listed;
+      std::set<std::tuple<Source, std::string_view, std::uint32_t>> listed;
       for (const ast::Use& use : agent.syntax->uses) {
-        const std::optional<ToolSource> source = source_of(use);
-        if (source && listed.emplace(source->kind, source->name).second) agent.tools.push_back(*source);
+        for (const ToolSource& source : sources_of(use)) {
+          if (listed.emplace(source.kind, source.name, source.skill.begin).second)
+            agent.tools.push_back(source);
+        }
       }
       for (Unit* tool : units_of(agent)) tool->is_claimed = true;
     }
@@ -106,13 +112,29 @@ class AgentChecker {
         .suggest(context_.nearest_declared(name.text, {DeclaredKind::Protocol}));
   }
 
+  std::vector<ToolSource> sources_of(const ast::Use& use) {
+    std::vector<ToolSource> sources;
+    if (use.kind != ast::UseKind::File) {
+      if (const std::optional<ToolSource> source = source_of(use)) sources.push_back(*source);
+    } else if (!use.target.value.ends_with(".nxs")) {
+      for (const Skill& skill : files_.skills_in(use.target))
+        sources.push_back(source_of(skill, use.target.span));
+    }
+    return sources;
+  }
+
+  ToolSource source_of(const Skill& skill, Span use) {
+    const std::string_view name = skill.name.value;
+    if (const auto tool = tools_.find(name); tool != tools_.end())
+      return {Source::Tool, name, tool->second, use, skill.json};
+    if (const auto function = context_.find(name, DeclaredKind::Function))
+      return {Source::Function, name, *function, use, skill.json};
+    return {Source::SkillFile, name, 0, use, skill.json};
+  }
+
   std::optional<ToolSource> source_of(const ast::Use& use) {
     const auto [name, span] = use.target;
     if (use.kind == ast::UseKind::Mcp) return ToolSource{.kind = Source::Mcp, .name = name, .span = span};
-    if (use.kind == ast::UseKind::File) {
-      if (name.ends_with(".nxs")) return std::nullopt;
-      return ToolSource{.kind = Source::SkillFile, .name = name, .span = span};
-    }
     if (name.starts_with("std.")) return standard_source(use.target);
 
     const std::optional<std::uint32_t> function = context_.find(name, DeclaredKind::Function);
@@ -134,6 +156,12 @@ class AgentChecker {
   }
 
   std::optional<ToolSource> standard_source(const ast::Text& path) {
+    for (const std::string_view closed : {"std.concurrent", "std.auth"}) {
+      if (path.value != closed && !path.value.starts_with(std::string(closed) + '.')) continue;
+      context_.diagnostics().warning(Code::UnknownTool, path.span,
+                                     "`{}` is for programs, and gives the agent no tools", closed);
+      return std::nullopt;
+    }
     if (const Declaration* builtin = context_.catalog.find(path.value)) {
       return ToolSource{.kind = Source::Standard, .name = builtin->name, .span = path.span};
     }
@@ -192,13 +220,14 @@ class AgentChecker {
 
   Context& context_;
   CheckedProgram& program_;
+  ToolFiles files_;
   std::unordered_map<std::string_view, std::uint32_t> tools_;
 };
 
 }  // namespace
 
-void check_agents(Context& context) {
-  AgentChecker(context).run();
+void check_agents(Context& context, const SourceReader& reader) {
+  AgentChecker(context, reader).run();
 }
 
 }  // namespace nexa::check

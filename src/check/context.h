@@ -87,7 +87,7 @@ struct Context {
 bool load(Context& context, std::string_view path, const SourceReader& reader);
 void declare(Context& context);
 void resolve(Context& context);
-void check_agents(Context& context);
+void check_agents(Context& context, const SourceReader& reader);
 void follow_references(Context& context);
 void check_tools(Context& context);
 void check_jumps(Context& context);

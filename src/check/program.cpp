@@ -20,7 +20,7 @@ CheckedProgram check_program(std::string_view path, const CheckOptions& options,
     check::declare(context);
     check::resolve(context);
     check::check_jumps(context);
-    check::check_agents(context);
+    check::check_agents(context, reader);
     check::follow_references(context);
     // These would only guess about a tree with gaps in it.
     if (!context.has_syntax_errors) {

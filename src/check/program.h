@@ -53,13 +53,15 @@ struct ToolSource {
     Tool,       // `index` is into CheckedProgram::tools.
     Standard,   // `name` is a namespace such as `std.fs`, or one builtin such as `std.fs.read`.
     Mcp,        // `name` is the target.
-    SkillFile,  // `name` is the path as written. `span` lies in the file that it is relative to.
+    SkillFile,  // `name` is a skill that the program has no code for.
   };
 
   Kind kind{};
   std::string_view name;
   std::uint32_t index = 0;
   Span span;
+  // If a skills file describes the tool: the JSON that does.
+  Span skill;
 };
 
 struct AgentInfo {
@@ -74,6 +76,8 @@ struct ToolInfo {
   const ast::Tool* syntax = nullptr;
   // The top-level `fn` of the same name, as an index into CheckedProgram::functions. The name is bound to it.
   std::optional<std::uint32_t> function;
+  // What `python: "FILE.py"` names, or null.
+  const SourceFile* python_file = nullptr;
 };
 
 // A struct or enum, with the methods of all its `impl` blocks and the defaults of their traits. Names are
@@ -91,7 +95,7 @@ using EnumInfo = TypeInfo<ast::Enum>;
 // A program with every name resolved. If it has errors, only `sources` and `diagnostics` are meaningful.
 // It may be moved. It refers to the catalog's declarations, which must outlive it.
 struct CheckedProgram {
-  // Every file that was loaded, the main file first.
+  // Every file that was loaded, the main file first. Skills files and Python tool files are among them.
   SourceSet sources;
   Diagnostics diagnostics;
   Arena arena;

@@ -3,7 +3,7 @@ find_package(Threads REQUIRED GLOBAL)
 # Only the headers of libcurl: the library takes 8 ms to load, so it is opened on first use.
 find_path(CURL_HEADERS curl/curl.h REQUIRED)
 find_path(XXHASH_HEADERS xxhash.h REQUIRED)
-# From the archive the linker takes SHA-256 alone. Loading the shared library would cost 1.4 ms.
+# From the archive the linker takes the two digests alone. Loading the shared library would cost 1.4 ms.
 find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
 
 nexa_layer(io USES support PRIVATE Boost::headers Threads::Threads ${CRYPTO_LIBRARY} ${CMAKE_DL_LIBS})

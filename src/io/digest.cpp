@@ -2,6 +2,7 @@
 
 // The one-call SHA256() starts all of OpenSSL's providers. The calls it replaced need nothing.
 #define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/md5.h>
 #include <openssl/sha.h>
 #include <sys/random.h>
 #define XXH_INLINE_ALL
@@ -40,6 +41,15 @@ std::string sha256_hex(std::string_view bytes) {
   SHA256_Init(&context);
   SHA256_Update(&context, bytes.data(), bytes.size());
   SHA256_Final(digest.data(), &context);
+  return to_hex(digest);
+}
+
+std::string md5_hex(std::string_view bytes) {
+  MD5_CTX context;
+  std::array<unsigned char, MD5_DIGEST_LENGTH> digest{};
+  MD5_Init(&context);
+  MD5_Update(&context, bytes.data(), bytes.size());
+  MD5_Final(digest.data(), &context);
   return to_hex(digest);
 }
 

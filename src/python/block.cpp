@@ -113,11 +113,15 @@ class Block {
 
     // In the order of their names, which does not depend on the code around the block.
     std::map<std::string_view, Value> summaries;
-    for (const auto& [name, value] : variables_.as_map()) {
-      Survey survey = session_.survey(value);
-      summaries[name.text()] = summarize(task_, value, survey);
-      std::ranges::copy(survey.objects, std::back_inserter(request.objects));
-      objects_[name.text()] = std::move(survey.objects);
+    const Value mentioned = std::exchange(variables_, make_map());
+    for (const auto& [name, value] : mentioned.as_map()) {
+      std::optional<Survey> survey = session_.try_survey(value);
+      // Blocks on both sides of the sandbox's wall may each `import re`.
+      if (!survey) continue;
+      variables_.own_map().set(name, value);
+      summaries[name.text()] = summarize(task_, value, *survey);
+      std::ranges::copy(survey->objects, std::back_inserter(request.objects));
+      objects_[name.text()] = std::move(survey->objects);
     }
     Value recorded_variables = make_map();
     for (const auto& [name, summary] : summaries) recorded_variables.own_map().set(name, summary);

@@ -40,12 +40,14 @@ bool only_reads(std::string_view name, bool has_objects) {
 }
 
 // `what` is a map that names the thing to call or fetch. `arguments` and `named` are null if there are none.
-// `is_read` is told whether they hold Python objects.
+// `is_read` is told whether they hold Python objects. `source` is left out of the journal, which has it
+// among the run's files.
 vm::Routine<Value> evaluate(vm::Fiber& fiber, Value what, Value arguments, Value named,
-                            std::function<bool(bool has_objects)> is_read) {
+                            std::function<bool(bool has_objects)> is_read, Value source = make_map()) {
   run::Task& task = run::Task::of(fiber);
   Session& session = Session::of(task);
   Request request{.recorded = what};
+  for (const auto& [key, value] : source.as_map()) what.own_map().set(key, value);
   const auto add = [&](const char* key, const Value& value) {
     if (value.is_null()) return;
     const Survey survey = session.survey(value);
@@ -93,7 +95,23 @@ vm::Routine<Value> operation(vm::Fiber& fiber, vm::Arguments arguments) {
                   [is_read](bool) { return is_read; });
 }
 
+vm::Routine<Value> tool_signature(vm::Fiber& fiber, vm::Arguments arguments) {
+  return evaluate(
+      fiber, make_map({{"signature", arguments[0]}}), {}, {}, [](bool) { return true; }, arguments[1]);
+}
+
+vm::Routine<Value> tool(vm::Fiber& fiber, vm::Arguments arguments) {
+  return evaluate(
+      fiber, make_map({{"tool", arguments[0]}}), {}, arguments[2], [](bool) { return false; }, arguments[1]);
+}
+
 constexpr std::array builtins{
+    vm::Builtin{{vm::intrinsics::python_signature, "name: str, code: dict", "Describes a Python tool.",
+                 EffectClass::Read},
+                tool_signature},
+    vm::Builtin{{vm::intrinsics::python_tool, "name: str, code: dict, named: dict", "Calls a Python tool.",
+                 EffectClass::Write},
+                tool},
     vm::Builtin{{vm::intrinsics::python_block, "code: str, variables: dict, declarations: dict",
                  "Runs a `python!` block.", EffectClass::Write},
                 block},

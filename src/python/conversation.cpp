@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/digest.h"
+#include "run/sandbox/confinement.h"
 #include "run/scheduler.h"
 #include "run/waits.h"
 #include "value/display.h"
@@ -169,6 +170,7 @@ class Conversation {
     if (is_true(member(question, "input"))) {
       text = co_await run::read_input_line(task_);
     } else {
+      run::refuse_if_confined(task_, "read secrets");
       const std::string_view block = member_text(question, "block");
       const std::string_view key = member_text(question, "secret");
       text = block.empty() ? task_.secrets().read(key) : task_.secrets().read(block, key);

@@ -4,10 +4,12 @@
 
 namespace nexa::python {
 
-ForeignObject::ForeignObject(const Value& description, const std::shared_ptr<Worker>& worker)
+ForeignObject::ForeignObject(const Value& description, const std::shared_ptr<Worker>& worker,
+                             bool is_confined)
     : class_name_{member_text(description, "type")},
       number_{member(description, "number").is(Tag::Int) ? member(description, "number").as_int() : 0},
-      is_true_{nexa::is_true(member(description, "true"))} {
+      is_true_{nexa::is_true(member(description, "true"))},
+      is_confined_{is_confined} {
   if (worker && worker->name() == member_text(description, "worker")) worker_ = worker;
 }
 

@@ -22,7 +22,7 @@ struct Origin {
 class ForeignObject final : public Handle {
  public:
   // `description` is what the worker said of it. `worker` is the one that runs now, if any.
-  ForeignObject(const Value& description, const std::shared_ptr<Worker>& worker);
+  ForeignObject(const Value& description, const std::shared_ptr<Worker>& worker, bool is_confined);
   ~ForeignObject() override;
 
   std::string_view type_name() const override { return "python"; }
@@ -33,6 +33,7 @@ class ForeignObject final : public Handle {
   std::int64_t number() const { return number_; }
   // False after a resume, and once its worker has died.
   bool is_held() const;
+  bool is_confined() const { return is_confined_; }
   void flip_truth() { is_true_ = !is_true_; }
   // For messages, as in "`conn` (a Python Connection)".
   std::string describe() const;
@@ -48,6 +49,7 @@ class ForeignObject final : public Handle {
   std::string class_name_;
   std::int64_t number_;
   bool is_true_;
+  bool is_confined_;
   std::weak_ptr<Worker> worker_;
 };
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "io/event_loop.h"
+#include "run/sandbox/confinement.h"
 #include "value/display.h"
 #include "value/json.h"
 #include "value/portable.h"
@@ -34,7 +35,18 @@ std::string_view python_type_for(const Value& handle) {
   return found == names.end() ? std::string_view{} : *found;
 }
 
+// An attachment.
+struct Sessions {
+  Session free{false};
+  Session confined{true};
+};
+
 }  // namespace
+
+Session& Session::of(run::Task& task) {
+  auto& sessions = task.attachments().get<Sessions>();
+  return run::is_confined(task) ? sessions.confined : sessions.free;
+}
 
 const std::shared_ptr<Worker>& Session::worker(const run::World& world) {
   if (!worker_ || !worker_->is_alive()) worker_ = std::make_shared<Worker>(world, world.processes, setup_);
@@ -47,6 +59,12 @@ void Session::remember_imports(const Value& statements, const Value& folders) {
 }
 
 Survey Session::survey(const Value& value) {
+  std::optional<Survey> survey = try_survey(value);
+  if (!survey) raise(kinds::permission, "a Python object cannot be taken into or out of the sandbox");
+  return std::move(*survey);
+}
+
+std::optional<Survey> Session::try_survey(const Value& value) {
   Survey survey;
   const auto name_handle = [&](const Value& handle) -> Value {
     if (handle_cast<ForeignObject>(handle) == nullptr) return key_of(handle);
@@ -54,6 +72,9 @@ Survey Session::survey(const Value& value) {
     return display(handle);
   };
   survey.text = to_portable(value, {.encode = name_handle});
+  for (const Value& object : survey.objects) {
+    if (handle_cast<ForeignObject>(object)->is_confined() != setup_.is_confined) return std::nullopt;
+  }
   return survey;
 }
 
@@ -133,7 +154,7 @@ Value Session::revive(Value data) const {
 
   if (const Value* description = data.as_map().find_text(object_key)) {
     const std::string_view key = member_text(*description, "proxy");
-    return key.empty() ? make_handle<ForeignObject>(*description, worker_) : lent(key);
+    return key.empty() ? make_handle<ForeignObject>(*description, worker_, setup_.is_confined) : lent(key);
   }
   Value map = make_map();
   for (const auto& [key, value] : data.as_map()) map.own_map().set(key, revive(value));
@@ -150,7 +171,7 @@ const Value& Session::names_read(const run::World& world, const std::string& cod
   const std::unique_ptr processes = io::make_processes(loop);
   std::optional<Value> names;
   const Worker::Call call{
-      std::make_shared<Worker>(world, *processes, Setup{}), "",
+      std::make_shared<Worker>(world, *processes, Setup{.is_confined = setup_.is_confined}), "",
       to_json(make_map({{"names_read_by", code}, {"release", make_list()}})),
       [&](Event event) { names = member(try_parse_json(event.text).value_or(Value{}), "returned"); }};
   loop.run_until([&] { return names.has_value(); });

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -22,7 +23,10 @@ struct Survey {
 // What a run keeps of its dealings with Python. Replay builds all of it again, except the worker.
 class Session {
  public:
-  static Session& of(run::Task& task) { return task.attachments().get<Session>(); }
+  // Confined tasks have a session and a worker apart from the others, and no object passes between the two.
+  static Session& of(run::Task& task);
+
+  explicit Session(bool is_confined) : setup_{.is_confined = is_confined} {}
 
   // Starts one if none is alive.
   const std::shared_ptr<Worker>& worker(const run::World& world);
@@ -32,6 +36,8 @@ class Session {
   // Every value on its way to Python passes through here first, on replay too: that is when its functions and
   // agents get the keys by which Python calls them.
   Survey survey(const Value& value);
+  // Nothing, in place of a PermissionError, if it holds an object of the other session.
+  std::optional<Survey> try_survey(const Value& value);
   // For the worker.
   std::string encode(const Value& value);
   // Puts handles in the place of what stands for them in the worker's plain data.

@@ -5,6 +5,8 @@
 
 #include "io/digest.h"
 #include "python/source.h"
+#include "run/sandbox/confinement.h"
+#include "run/sandbox/layout.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
@@ -26,9 +28,18 @@ std::string first_lines(const std::string& worker_name, const Setup& setup) {
   std::vector<Value> modules;
   for (const Module& module : worker_modules()) modules.push_back(make_list({module.name, module.source}));
   const Value settings = make_map({{"worker", worker_name},
+                                   {"is_confined", setup.is_confined},
                                    {"imports", make_list({setup.imports.begin(), setup.imports.end()})},
                                    {"path", make_list({setup.path.begin(), setup.path.end()})}});
   return fmt::format("{}\n{}\n", to_json(make_list(std::move(modules))), to_json(settings));
+}
+
+// The sandbox has the system's Python, and any in the working folder.
+std::string choose_program(const run::World& world, const Setup& setup) {
+  const std::string chosen = world.configuration.variable("NEXA_PYTHON").value_or("");
+  const bool is_out_of_reach = setup.is_confined && chosen.find('/') != chosen.npos &&
+                               !run::is_in_sandbox(chosen, world.working_folder);
+  return chosen.empty() || is_out_of_reach ? "python3" : chosen;
 }
 
 std::string describe(io::ProcessExit exit) {
@@ -39,17 +50,16 @@ std::string describe(io::ProcessExit exit) {
 }  // namespace
 
 Worker::Worker(const run::World& world, io::Processes& processes, const Setup& setup)
-    : console_{world.console},
-      program_{world.configuration.variable("NEXA_PYTHON").value_or("")},
-      name_{io::random_hex(6)} {
-  if (program_.empty()) program_ = "python3";
-  io::SpawnResult spawned =
-      processes.spawn({.arguments = {program_, "-c", std::string{bootstrap_source()}},
-                       .environment = environment_of(world.configuration),
-                       .working_folder = world.working_folder,
-                       .with_channel = true,
-                       .on_data = [this](io::Stream from, std::string_view bytes) { receive(from, bytes); },
-                       .on_exit = [this](io::ProcessExit exit) { end(describe(exit)); }});
+    : console_{world.console}, program_{choose_program(world, setup)}, name_{io::random_hex(6)} {
+  io::ProcessRequest request{
+      .arguments = {program_, "-c", std::string{bootstrap_source()}},
+      .environment = environment_of(world.configuration),
+      .working_folder = world.working_folder,
+      .with_channel = true,
+      .on_data = [this](io::Stream from, std::string_view bytes) { receive(from, bytes); },
+      .on_exit = [this](io::ProcessExit exit) { end(describe(exit)); }};
+  if (setup.is_confined) request = run::confine(world, std::move(request));
+  io::SpawnResult spawned = processes.spawn(std::move(request));
   if (const auto* failure = std::get_if<io::SpawnFailure>(&spawned)) {
     raise(kinds::runtime, "this needs Python, but {}; install python3, or set NEXA_PYTHON to its path",
           repair_utf8(failure->message));

@@ -17,6 +17,8 @@ struct Setup {
   std::vector<std::string> imports;
   // Folders that were added to `sys.path`.
   std::vector<std::string> path;
+  // It runs in the sandbox.
+  bool is_confined = false;
 };
 
 struct Event {

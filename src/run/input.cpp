@@ -11,20 +11,14 @@ namespace {
 
 constexpr Declaration input_line{.name = "input", .effect = EffectClass::Read};
 
-}  // namespace
-
-vm::Routine<std::optional<std::string>> read_input_line(Task& task) {
-  return prompt_for_line(task, {});
-}
-
-vm::Routine<std::optional<std::string>> prompt_for_line(Task& task, std::string prompt) {
+vm::Routine<std::optional<std::string>> read_line(Task& task, std::string prompt, bool is_always_shown) {
   Effect effect{.declaration = &input_line, .arguments = make_map()};
   effect.start = [&](const Attempt&, Settle settle) {
     if (task.attachments().get<InputSource>() == InputSource::Unrelated) {
       throw Fault{"the program asks for more of the input that it was started with", Fault::Kind::NeedsInput};
     }
     io::Console& console = task.world().console;
-    const bool prompts = !prompt.empty() && console.is_input_typed();
+    const bool prompts = !prompt.empty() && (is_always_shown || console.is_input_typed());
     if (prompts) console.write_error(prompt);
     return console.read_line(
         [&console, prompts, settle = std::move(settle)](std::optional<std::string> line) {
@@ -36,6 +30,20 @@ vm::Routine<std::optional<std::string>> prompt_for_line(Task& task, std::string 
   const Value line = co_await perform(task, std::move(effect));
   if (line.is_null()) co_return std::nullopt;
   co_return std::string{line.text()};
+}
+
+}  // namespace
+
+vm::Routine<std::optional<std::string>> read_input_line(Task& task) {
+  return read_line(task, {}, false);
+}
+
+vm::Routine<std::optional<std::string>> prompt_for_line(Task& task, std::string prompt) {
+  return read_line(task, std::move(prompt), false);
+}
+
+vm::Routine<std::optional<std::string>> ask_for_line(Task& task, std::string_view question) {
+  return read_line(task, escape_controls(task.secrets().redact_text(std::string{question})), true);
 }
 
 std::vector<std::string> recorded_input(const History& history, Secrets& secrets) {

@@ -14,11 +14,15 @@ void add_all_builtins(vm::Library& library) {
   library.add_functions(stdlib::channel_builtins());
   library.add_functions(stdlib::csv_builtins());
   library.add_functions(stdlib::fs_builtins());
+  library.add_functions(stdlib::hash_builtins());
   library.add_functions(stdlib::http_builtins());
   library.add_functions(stdlib::json_builtins());
+  library.add_functions(stdlib::math_builtins());
+  library.add_functions(stdlib::named_tool_builtins());
   library.add_functions(stdlib::process_builtins());
   library.add_functions(stdlib::shell_builtins());
   library.add_functions(stdlib::task_builtins());
+  library.add_functions(stdlib::text_builtins());
   library.add_functions(stdlib::time_builtins());
   library.add_functions(stdlib::waiting_builtins());
   library.add_methods(stdlib::task_methods());

@@ -1,1 +1,1 @@
-nexa_layer(stdlib USES run)
+nexa_layer(stdlib USES run PRIVATE Boost::headers)

@@ -2,9 +2,11 @@
 #include <functional>
 
 #include "io/digest.h"
+#include "run/sandbox/confinement.h"
 #include "stdlib/files/changes.h"
 #include "stdlib/files/reading.h"
 #include "stdlib/files/refusal.h"
+#include "stdlib/files/searching.h"
 #include "stdlib/namespaces.h"
 #include "stdlib/outside.h"
 #include "support/text.h"
@@ -31,6 +33,16 @@ constexpr Declaration list_declaration{.name = "std.fs.list",
                                        .help = "Lists the names in a folder that match a glob pattern.",
                                        .effect = EffectClass::Read,
                                        .aliases = "std.fs.file_list"};
+constexpr Declaration search_declaration{
+    .name = "std.code.search_files",
+    .parameters = R"(pattern: str, directory: str = ".")",
+    .help = "Finds the first 30 lines of source files that match a grep basic regular expression.",
+    .effect = EffectClass::Read};
+constexpr Declaration describe_declaration{
+    .name = "std.code.list_directory",
+    .parameters = R"(directory: str = ".")",
+    .help = "Lists the first 50 files and folders in a folder, with their sizes.",
+    .effect = EffectClass::Read};
 constexpr Declaration write_declaration{.name = "std.fs.write",
                                         .parameters = "path: str, content: str",
                                         .help = "Creates or replaces a file, and makes its folders.",
@@ -69,7 +81,8 @@ PathGuard guard_of(run::Task& task) {
   return {.working_folder = task.world().working_folder,
           .write_roots = configuration.variable("NEXA_ALLOWED_WRITE_ROOTS").value_or(""),
           .read_roots = configuration.variable("NEXA_ALLOWED_READ_ROOTS").value_or(""),
-          .is_model_call = is_model_call(task)};
+          .is_model_call = is_model_call(task),
+          .is_confined = run::is_confined(task)};
 }
 
 // Runs `work` on another thread, and settles with what `present` makes of its result on this one. `action` is
@@ -156,6 +169,29 @@ vm::Routine<Value> list(vm::Fiber& fiber, vm::Arguments arguments) {
       [](const std::vector<std::string>& paths) {
         return make_map({{"files", make_list({paths.begin(), paths.end()})}, {"count", paths.size()}});
       });
+}
+
+vm::Routine<Value> search(vm::Fiber& fiber, vm::Arguments arguments) {
+  const std::string pattern{arguments[0].text()};
+  const std::string directory = to_path(arguments[1]);
+  return perform_read(
+      fiber, search_declaration, make_map({{"pattern", pattern}, {"directory", directory}}),
+      "search " + directory,
+      [directory, regex = compile_basic_regex(pattern)](const PathGuard& guard) {
+        return search_files(guard, regex, directory);
+      },
+      [=](const std::string& lines) {
+        return Value{lines.empty() ? fmt::format("No matches found for '{}' in '{}'", pattern, directory)
+                                   : lines};
+      });
+}
+
+vm::Routine<Value> describe(vm::Fiber& fiber, vm::Arguments arguments) {
+  const std::string directory = to_path(arguments[0]);
+  return perform_read(
+      fiber, describe_declaration, make_map({{"directory", directory}}), "list " + directory,
+      [=](const PathGuard& guard) { return describe_folder(guard, directory); },
+      [](const std::string& text) { return Value{text}; });
 }
 
 // Changing.
@@ -269,10 +305,11 @@ vm::Routine<Value> remove(vm::Fiber& fiber, vm::Arguments arguments) {
 }
 
 constexpr std::array builtins{
-    vm::Builtin{read_declaration, read},     vm::Builtin{write_declaration, write},
-    vm::Builtin{append_declaration, append}, vm::Builtin{edit_declaration, edit},
-    vm::Builtin{delete_declaration, remove}, vm::Builtin{exists_declaration, exists},
-    vm::Builtin{list_declaration, list}};
+    vm::Builtin{read_declaration, read},        vm::Builtin{write_declaration, write},
+    vm::Builtin{append_declaration, append},    vm::Builtin{edit_declaration, edit},
+    vm::Builtin{delete_declaration, remove},    vm::Builtin{exists_declaration, exists},
+    vm::Builtin{list_declaration, list},        vm::Builtin{search_declaration, search},
+    vm::Builtin{describe_declaration, describe}};
 
 }  // namespace
 

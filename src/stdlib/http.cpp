@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "run/sandbox/confinement.h"
 #include "stdlib/namespaces.h"
 #include "stdlib/outside.h"
 #include "support/text.h"
@@ -164,6 +165,7 @@ io::Pending send(run::Task& task, io::HttpRequest request, const run::Attempt& a
 vm::Routine<Value> perform_request(vm::Fiber& fiber, const Declaration& declaration, io::HttpRequest request,
                                    Value recorded, bool idempotent) {
   run::Task& task = run::Task::of(fiber);
+  run::refuse_if_confined(task, "use the network");
   return run::perform(
       task, {.declaration = &declaration,
              .arguments = std::move(recorded),

@@ -1,6 +1,9 @@
 // The run's own process: its input, environment, secrets and ending.
 
+#include "io/sandbox.h"
 #include "run/effect.h"
+#include "run/prompt.h"
+#include "run/sandbox/confinement.h"
 #include "run/scheduler.h"
 #include "run/tool_call.h"
 #include "run/waits.h"
@@ -35,6 +38,14 @@ Routine<Value> input(Fiber& fiber, Arguments arguments) {
   co_return *line;
 }
 
+Routine<Value> ask_human(Fiber& fiber, Arguments arguments) {
+  std::string question{arguments[0].text()};
+  if (!arguments[1].text().empty()) question += fmt::format(" [{}]", arguments[1].text());
+  question += ": ";
+  const std::optional<std::string> line = co_await run::ask_for_line(Task::of(fiber), question);
+  co_return line && !trim(*line).empty() ? Value{*line} : arguments[1];
+}
+
 Routine<Value> exit(Fiber& fiber, Arguments arguments) {
   Task& task = Task::of(fiber);
   const Value& code = arguments[0];
@@ -51,16 +62,21 @@ Routine<Value> exit(Fiber& fiber, Arguments arguments) {
 Routine<Value> getenv(Fiber& fiber, Arguments arguments) {
   Task& task = Task::of(fiber);
   const std::string_view name = arguments[0].text();
+  if (run::is_confined(task)) {
+    co_return io::sandbox_variable(name).empty() ? arguments[1] : Value{io::sandbox_variable(name)};
+  }
   Value value = run::is_secret_name(name) ? text_or(task.world().configuration.variable(name), {})
                                           : observe_variable(task, name);
   co_return value.is_null() ? arguments[1] : value;
 }
 
 Routine<Value> secret(Fiber& fiber, Arguments arguments) {
+  run::refuse_if_confined(Task::of(fiber), "read secrets");
   co_return text_or(Task::of(fiber).secrets().read(arguments[0].text()), arguments[1]);
 }
 
 Routine<Value> secret_in_block(Fiber& fiber, Arguments arguments) {
+  run::refuse_if_confined(Task::of(fiber), "read secrets");
   co_return text_or(Task::of(fiber).secrets().read(arguments[0].text(), arguments[1].text()), "");
 }
 
@@ -95,6 +111,10 @@ Routine<Value> outcome_unknown(Fiber& fiber, Arguments arguments) {
 
 const vm::Builtin builtins[] = {
     {{"input", "prompt?", "The next line of standard input.", EffectClass::Read}, input},
+    {{"std.ask_human", R"(prompt: str, default: str = "")",
+      "Asks the user a question, and gives their answer, or the default if there is none.", EffectClass::Read,
+      "std.ask_human.ask_human std.ask_human.call"},
+     ask_human},
     {{"exit", "code = 0", "Stops the run, after its cleanup, with that exit code.", EffectClass::Pure,
       "sys.exit"},
      exit},

@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "run/sandbox/confinement.h"
+#include "run/sandbox/layout.h"
 #include "stdlib/namespaces.h"
 #include "stdlib/outside.h"
 #include "support/text.h"
@@ -80,17 +82,60 @@ std::vector<std::string> without_provider_keys(const config::Environment& enviro
   return variables;
 }
 
+// Looks where a task's commands are looked for.
+class ProgramFinder {
+ public:
+  explicit ProgramFinder(run::Task& task)
+      : is_confined_{run::is_confined(task)},
+        working_folder_{task.world().working_folder},
+        search_path_{is_confined_ ? io::sandbox_variable("PATH")
+                                  : task.world().configuration.variable("PATH").value_or("/bin:/usr/bin")} {}
+
+  // Empty if there is none.
+  std::string find(const std::string& name) const {
+    if (name.find('/') != name.npos) return is_program(name) ? name : "";
+    for (const std::string_view folder : split(search_path_, ":")) {
+      std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+      if (is_program(path)) return path;
+    }
+    return {};
+  }
+
+ private:
+  bool is_program(const std::string& path) const {
+    const std::string full = path.starts_with('/') ? path : fmt::format("{}/{}", working_folder_, path);
+    struct stat status{};
+    return full.find('\0') == full.npos && ::stat(full.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+           ::access(full.c_str(), X_OK) == 0 && (!is_confined_ || run::is_in_sandbox(path, working_folder_));
+  }
+
+  bool is_confined_;
+  std::string working_folder_;
+  std::string search_path_;
+};
+
+io::SpawnResult spawn(run::Task& task, io::ProcessRequest request) {
+  const run::World& world = task.world();
+  if (!run::is_confined(task)) return world.processes.spawn(std::move(request));
+  // Bubblewrap's own complaint could not be told from the program's.
+  if (const std::string& name = request.arguments.front(); ProgramFinder{task}.find(name).empty()) {
+    raise(kinds::file_not_found, "cannot run {}: the sandbox has no such program", name);
+  }
+  return world.processes.spawn(run::confine(world, std::move(request)));
+}
+
 class Command final : public io::Activity {
  public:
-  Command(const run::World& world, const std::vector<std::string>& words, io::Duration timeout, bool is_write,
+  Command(run::Task& task, const std::vector<std::string>& words, io::Duration timeout, bool is_write,
           run::Settle settle)
       : program_{words.front()}, is_write_{is_write}, settle_{std::move(settle)} {
-    io::SpawnResult spawned = world.processes.spawn(
-        {.arguments = words,
-         .environment = without_provider_keys(world.configuration.environment()),
-         .working_folder = world.working_folder,
-         .on_data = [this](io::Stream from, std::string_view bytes) { collect(from, bytes); },
-         .on_exit = [this](io::ProcessExit exit) { finish(outcome_of(exit)); }});
+    const run::World& world = task.world();
+    io::SpawnResult spawned =
+        spawn(task, {.arguments = words,
+                     .environment = without_provider_keys(world.configuration.environment()),
+                     .working_folder = world.working_folder,
+                     .on_data = [this](io::Stream from, std::string_view bytes) { collect(from, bytes); },
+                     .on_exit = [this](io::ProcessExit exit) { finish(outcome_of(exit)); }});
     if (const auto* failure = std::get_if<io::SpawnFailure>(&spawned)) {
       const bool is_missing = failure->code == std::errc::no_such_file_or_directory;
       raise(is_missing ? kinds::file_not_found : kinds::os, "{}", repair_utf8(failure->message));
@@ -159,27 +204,9 @@ vm::Routine<Value> run_command(vm::Fiber& fiber, vm::Arguments arguments) {
                      .arguments = make_map({{"command", make_list({words.begin(), words.end()})}})};
   effect.start = [&](const run::Attempt& attempt, run::Settle settle) {
     require_dangerous_tools(task, "run commands");
-    return std::make_unique<Command>(task.world(), words, timeout, is_write(attempt), std::move(settle));
+    return std::make_unique<Command>(task, words, timeout, is_write(attempt), std::move(settle));
   };
   co_return co_await run::perform(task, std::move(effect));
-}
-
-bool is_program(const std::string& path, const std::string& working_folder) {
-  const std::string full = path.starts_with('/') ? path : fmt::format("{}/{}", working_folder, path);
-  struct stat status{};
-  return full.find('\0') == full.npos && ::stat(full.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         ::access(full.c_str(), X_OK) == 0;
-}
-
-// Empty if there is none.
-std::string find_program(const std::string& name, std::string_view search_path,
-                         const std::string& working_folder) {
-  if (name.find('/') != name.npos) return is_program(name, working_folder) ? name : "";
-  for (const std::string_view folder : split(search_path, ":")) {
-    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
-    if (is_program(path, working_folder)) return path;
-  }
-  return {};
 }
 
 vm::Routine<Value> which(vm::Fiber& fiber, vm::Arguments arguments) {
@@ -187,11 +214,9 @@ vm::Routine<Value> which(vm::Fiber& fiber, vm::Arguments arguments) {
   const std::string name{arguments[0].text()};
   run::Effect effect{.declaration = &which_declaration, .arguments = make_map({{"command", name}})};
   effect.start = [&](const run::Attempt&, run::Settle settle) {
-    const run::World& world = task.world();
     const auto path = std::make_shared<std::string>();
-    return world.loop.offload(
-        [path, name, folders = world.configuration.variable("PATH").value_or("/bin:/usr/bin"),
-         working_folder = world.working_folder] { *path = find_program(name, folders, working_folder); },
+    return task.world().loop.offload(
+        [path, name, finder = ProgramFinder{task}] { *path = finder.find(name); },
         [path, name, settle = std::move(settle)] {
           const Value found = path->empty() ? Value{} : Value{repair_utf8(*path)};
           settle(run::Succeeded{make_map({{"command", name}, {"path", found}, {"found", !path->empty()}})});

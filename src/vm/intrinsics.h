@@ -29,6 +29,7 @@ namespace nexa::vm::intrinsics {
 inline constexpr std::string_view tool = "$tool";
 // (name, body, properties, file) -> the declared value of `tool T { }`, a handle of type "tool".
 // `body` is the top-level `fn T` or null. `properties` is a thunk giving a map. `file` is the declaring file.
+// For `python: "FILE.py"`, that property is `{"file", "source"}`.
 inline constexpr std::string_view declare_tool = "$tool.declare";
 // (tool, arguments: list, named) -> its result. The program calls a tool, directly or through `Fiber::call`.
 inline constexpr std::string_view call_tool = "$tool.call";
@@ -39,7 +40,8 @@ inline constexpr std::string_view call_tool = "$tool.call";
 //               block is a map under "context". A labelled list item is a map of one key, so that
 //               `["a", fallback: "b"]` is `["a", {"fallback": "b"}]`.
 //   tools       Each item is a tool value, `{"std": "std.fs"}` (a namespace or one function, as written),
-//               `{"mcp": TARGET, "file": F}` or `{"skills": PATH, "file": F}`, F being the declaring file.
+//               `{"mcp": TARGET, "file": F}` F being the declaring file, or
+//               `{"skill": JSON, "tool": T}`, T being the tool that a skills file describes.
 //               An agent without `uses` has already been given the unclaimed tools.
 //   protocol    A TypeHandle, or null.
 //   requires    Null, or a function (input, args) that raises the ContractViolation itself.
@@ -127,6 +129,14 @@ inline constexpr std::string_view render_template = "$template";
 //   "returned"  Present only if the block ran `return`.
 //   "error"     Present only if it raised: the error, which the VM then throws.
 inline constexpr std::string_view python_block = "$python";
+
+// The agent layer calls these two for `tool T { python: ... }`. `code` is `{"file", "source"}`; without a
+// file, the source is the function's body.
+
+// (name: str, code: dict) -> `{"description", "parameters"}`, a JSON Schema. None of the code runs.
+inline constexpr std::string_view python_signature = "$python.signature";
+// (name: str, code: dict, named: dict) -> the function's result.
+inline constexpr std::string_view python_tool = "$python.tool";
 
 // Those below are needed only by programs that use Python's names or objects. Without `$python.method`, a
 // method that is not native is an AttributeError.

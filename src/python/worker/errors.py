@@ -37,9 +37,11 @@ class Abandoned(BaseException):
     """Ends code that cannot go on, past its `except Exception`. Its outcome is unknown."""
 
 
-def leaves_outcome_unknown(error: BaseException) -> bool:
+def leaves_outcome_unknown(error: BaseException, has_network: bool) -> bool:
     if isinstance(error, (ToolOutcomeUnknown, Abandoned)):
         return True
+    if not has_network and isinstance(error, OSError):
+        return False
     classes = {(base.__module__.partition(".")[0], base.__name__) for base in type(error).__mro__}
     is_transport = bool(classes & TRANSPORT_ERRORS) and not classes & KNOWN_FAILURES
     return is_transport and not hasattr(error, "nexa_fields")

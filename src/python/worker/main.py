@@ -10,7 +10,7 @@ import os
 import sys
 import time
 
-from . import errors, values
+from . import errors, tools, values
 from .blocks import NO_VALUE, block_of, names_read
 from .calls import Call, Switchboard, to_json
 from .objects import Objects
@@ -39,6 +39,7 @@ class Worker:
     def __init__(self, channel: BinaryIO, setup: Record) -> None:
         self.board = Switchboard(channel, self.perform)
         self.objects = Objects(setup["worker"])
+        self.has_network = not setup["is_confined"]
         self.proxies: dict[str, Proxy] = {}
         # The namespaces of blocks that ran in an earlier worker, by their number.
         self.restored: dict[int, Record] = {}
@@ -52,6 +53,7 @@ class Worker:
             "NexaOption": NexaOption,
             "ToolOutcomeUnknown": ToolOutcomeUnknown,
         }
+        self.tools = tools.Loader(self.presets)
         RuntimeModules(self.presets).install()
         builtins.input = self.input
         self.first_path = sys.path[:]
@@ -71,7 +73,8 @@ class Worker:
             if "code" in request:
                 self.run_block(request, self.decode(text, call, used)["variables"], result)
             else:
-                result["returned"] = values.Encoder(self.hold).encode(self.evaluate(request))
+                encoder = values.Encoder(self.hold, flatten="tool" in request)
+                result["returned"] = encoder.encode(self.evaluate(request))
         except SystemExit as stop:
             is_status = stop.code is None or isinstance(stop.code, int)
             result["exit"] = int(stop.code or 0) if is_status else str(stop.code)
@@ -90,13 +93,17 @@ class Worker:
         fields = errors.describe(error)
         fields["message"] += errors.place_of_mistake(error, request.get("code", ""))
         result["error"] = {"$error": values.Encoder(self.hold).encode(fields)}
-        if errors.leaves_outcome_unknown(error):
+        if errors.leaves_outcome_unknown(error, self.has_network):
             is_ours = isinstance(error, errors.Abandoned)
             result["doubt"] = str(error) if is_ours else f"it raised {fields['kind']}: {fields['message']}"
 
     def evaluate(self, request: Record) -> Any:
         if "names_read_by" in request:
             return sorted(names_read(block_of(request["names_read_by"]).code))
+        if "signature" in request:
+            return tools.describe(request["signature"], request["file"], request["source"])
+        if "tool" in request:
+            return self.tools.call(request["tool"], request["file"], request["source"], request["named"])
         arguments = request.get("arguments")
         if "operation" in request:
             target = OPERATIONS.get(request["operation"]) or getattr(operator, request["operation"])

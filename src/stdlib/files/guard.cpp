@@ -9,6 +9,7 @@
 #include <climits>
 
 #include "io/files.h"
+#include "run/sandbox/layout.h"
 #include "stdlib/files/refusal.h"
 #include "support/text.h"
 
@@ -56,23 +57,27 @@ bool is_under_any(const PathGuard& guard, std::string_view roots, const std::str
 }
 
 bool is_in_write_roots(const PathGuard& guard, const std::string& resolved) {
-  return is_under_any(guard, ".:" + guard.write_roots, resolved);
+  return is_under_any(guard, guard.is_confined ? "." : ".:" + guard.write_roots, resolved);
 }
 
-// Where keys and journals are kept. Some file systems ignore case.
-bool is_private(std::string_view path) {
-  const std::string lower = to_lower(path) + '/';
-  return lower.ends_with(".nxs/") || lower.find("/.nexa/") != lower.npos;
+bool is_guarded(const PathGuard& guard) {
+  return guard.is_model_call || guard.is_confined;
 }
 
 // Both names count, since a link may be called `secrets.nxs`, or lead to such a file.
 bool is_hidden_from_caller(const PathGuard& guard, std::string_view path, const std::string& resolved) {
-  return guard.is_model_call && (is_private(guard.absolute(path)) || is_private(resolved));
+  return is_guarded(guard) && (run::is_private_path(guard.absolute(path)) || run::is_private_path(resolved));
+}
+
+[[noreturn]] void refuse(const PathGuard& guard, std::string_view verb, std::string_view path,
+                         std::string_view reason) {
+  std::string_view subject = guard.is_model_call ? "a model may not" : "cannot";
+  if (guard.is_confined) subject = "a sandboxed tool cannot";
+  throw Refusal{&kinds::permission, fmt::format("{} {} {}: {}", subject, verb, path, reason)};
 }
 
 void refuse_private(const PathGuard& guard, std::string_view path, const std::string& resolved) {
-  if (!is_hidden_from_caller(guard, path, resolved)) return;
-  throw Refusal{&kinds::permission, fmt::format("a model may not use {}: it holds keys or journals", path)};
+  if (is_hidden_from_caller(guard, path, resolved)) refuse(guard, "use", path, "it holds keys or journals");
 }
 
 }  // namespace
@@ -82,29 +87,35 @@ std::string PathGuard::absolute(std::string_view path) const {
 }
 
 bool PathGuard::may_read(std::string_view path) const {
-  if (!is_model_call) return true;
+  if (!is_guarded(*this)) return true;
   const std::string resolved = resolve(absolute(path));
-  return !is_hidden_from_caller(*this, path, resolved) &&
-         (is_in_write_roots(*this, resolved) || is_under_any(*this, read_roots, resolved));
+  if (is_hidden_from_caller(*this, path, resolved)) return false;
+  if (is_in_write_roots(*this, resolved)) return true;
+  if (is_confined && !io::is_system_path(resolved)) return false;
+  return !is_model_call || is_under_any(*this, read_roots + ':' + write_roots, resolved);
 }
 
 std::string PathGuard::for_reading(std::string_view path) const {
-  if (!is_model_call) return absolute(path);
+  if (!is_guarded(*this)) return absolute(path);
   std::string resolved = resolve(absolute(path));
   refuse_private(*this, path, resolved);
   if (may_read(path)) return resolved;
-  throw Refusal{&kinds::permission, fmt::format("a model may not read {}: it is outside the working folder, "
-                                                "NEXA_ALLOWED_WRITE_ROOTS and NEXA_ALLOWED_READ_ROOTS",
-                                                path)};
+  refuse(*this, "read", path,
+         is_confined
+             ? "it is outside the working folder"
+             : "it is outside the working folder, NEXA_ALLOWED_WRITE_ROOTS and NEXA_ALLOWED_READ_ROOTS");
 }
 
 std::string PathGuard::for_changing(std::string_view path) const {
   std::string resolved = resolve(absolute(path));
   refuse_private(*this, path, resolved);
+  if (is_confined && (run::is_git_control_path(absolute(path)) || run::is_git_control_path(resolved))) {
+    refuse(*this, "change", path, "it tells git what to run");
+  }
   if (is_in_write_roots(*this, resolved)) return resolved;
-  throw Refusal{
-      &kinds::permission,
-      fmt::format("cannot change {}: it is outside the working folder and NEXA_ALLOWED_WRITE_ROOTS", path)};
+  refuse(*this, "change", path,
+         is_confined ? "it is outside the working folder"
+                     : "it is outside the working folder and NEXA_ALLOWED_WRITE_ROOTS");
 }
 
 std::string PathGuard::for_deleting(std::string_view path) const {

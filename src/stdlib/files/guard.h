@@ -12,6 +12,8 @@ struct PathGuard {
   std::string write_roots;
   std::string read_roots;
   bool is_model_call = false;
+  // Then it allows what a command in the sandbox could do, and the roots count for nothing.
+  bool is_confined = false;
 
   std::string absolute(std::string_view path) const;
   bool may_read(std::string_view path) const;

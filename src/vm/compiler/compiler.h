@@ -312,6 +312,7 @@ class Compiler {
   void create_agent(const AgentInfo& agent, Register result);
   void agent_properties(const ast::Agent& agent, Register result);
   void agent_tool(const ToolSource& source, Register result);
+  void skill_tool(const ToolSource& source, Register result);
   Value agent_contract(const ast::Agent& agent, bool is_entry);
   void create_function_tool(std::uint32_t index, Register result);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/unicode.h"
 #include "vm/compiler/compiler.h"
 #include "vm/intrinsics.h"
 #include "vm/machine/callable.h"
@@ -32,13 +33,18 @@ void Compiler::create_tools() {
     }
   }
   for (std::uint32_t index = 0; index < checked.tools.size(); ++index) {
-    const auto& [tool, function] = checked.tools[index];
-    const ast::Arguments settings = tool->properties;
+    const auto& [tool, function, python_file] = checked.tools[index];
+    Entries entries = entries_of(tool->properties);
+    if (python_file != nullptr) {
+      entries.emplace_back(Value{"python"},
+                           nexa::make_map({{"file", repair_utf8(python_file->canonical_path)},
+                                           {"source", python_file->text}}));
+    }
     const auto here = code_.at(tool->name.span);
     const auto temporaries = code_.temporaries();
     const Register properties = code_.allocate();
     thunk(std::string{tool->name.text}, tool->settings_scope, properties,
-          [&](Compiler& inner, Register map) { inner.make_map(entries_of(settings), map); });
+          [&](Compiler& inner, Register map) { inner.make_map(entries, map); });
     call_intrinsic(intrinsics::declare_tool, "a tool",
                    {Value{tool->name.text}, function ? unit_.function_value(*function) : Value{},
                     consumed(properties), declaring_file(checked, tool->name.span)},
@@ -76,7 +82,9 @@ void Compiler::create_agent(const AgentInfo& agent, Register result) {
 
   const Register tools = code_.allocate();
   const Register first_tool = code_.top();
-  for (const ToolSource& source : agent.tools) agent_tool(source, code_.allocate());
+  for (const ToolSource& source : agent.tools) {
+    source.skill == Span{} ? agent_tool(source, code_.allocate()) : skill_tool(source, code_.allocate());
+  }
   code_.emit(Op::MakeList, {.a = tools, .b = first_tool, .c = static_cast<Register>(agent.tools.size())});
 
   const Value protocol =
@@ -109,15 +117,28 @@ void Compiler::agent_properties(const ast::Agent& agent, Register result) {
 void Compiler::agent_tool(const ToolSource& source, Register result) {
   using Kind = ToolSource::Kind;
   if (source.kind == Kind::Standard) return load_constant(nexa::make_map({{"std", source.name}}), result);
-  if (source.kind == Kind::Mcp || source.kind == Kind::SkillFile) {
-    const Value file = declaring_file(unit_.checked, source.span);
-    return load_constant(
-        nexa::make_map({{source.kind == Kind::Mcp ? "mcp" : "skills", source.name}, {"file", file}}), result);
+  const Value file = declaring_file(unit_.checked, source.span);
+  if (source.kind == Kind::Mcp)
+    return load_constant(nexa::make_map({{"mcp", source.name}, {"file", file}}), result);
+  if (source.kind == Kind::SkillFile) {
+    return call_intrinsic(intrinsics::declare_tool, "a tool",
+                          {Value{source.name}, Value{}, make_constant_function(nexa::make_map()), file},
+                          result);
   }
   const Declared declared{source.kind == Kind::Tool ? DeclaredKind::Tool : DeclaredKind::Function,
                           source.index};
   if (const std::optional<Register> tool = unit_.global_of(declared)) return move(*tool, result);
   create_function_tool(source.index, result);
+}
+
+void Compiler::skill_tool(const ToolSource& source, Register result) {
+  const auto temporaries = code_.temporaries();
+  const Register tool = code_.allocate();
+  agent_tool(source, tool);
+  Entries entries;
+  entries.emplace_back(Value{"skill"}, unit_.read_skill(source));
+  entries.emplace_back(Value{"tool"}, consumed(tool));
+  make_map(entries, result);
 }
 
 // Null if the agent has no clause for that moment.

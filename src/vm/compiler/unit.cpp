@@ -1,4 +1,5 @@
 #include "vm/compiler/unit.h"
+#include "value/json.h"
 
 #include <algorithm>
 
@@ -236,6 +237,21 @@ Value Unit::record_value(Index index) const {
 
 void Unit::refuse(Span span, std::string_view construct) {
   diagnostics_.error(Code::Unsupported, span, "{} is not supported yet", construct);
+}
+
+Value Unit::read_skill(const ToolSource& source) {
+  // With as many lines before it as in its file, a message counts lines as the user does.
+  const std::string lines_before(checked.sources.locate(source.skill).line - 1, '\n');
+  std::string problem = "it must be a JSON object";
+  try {
+    Value json = parse_json(lines_before + std::string{checked.sources.text(source.skill)});
+    if (json.is(Tag::Map)) return json;
+  } catch (const Raised& raised) {
+    problem = raised.error.as_error().message;
+  }
+  diagnostics_.error(Code::InvalidOption, {source.skill.begin, source.skill.begin},
+                     "cannot read the schema of `{}`: {}", source.name, problem);
+  return make_map();
 }
 
 Tag tag_of(binding::Constructor constructor) {

@@ -64,6 +64,8 @@ class Unit {
   bool is_shared_global(Slot slot) const { return shares_all_globals_ || shared_globals_.contains(slot); }
 
   void refuse(Span span, std::string_view construct);
+  // The JSON object of a skill. If it is none, this reports that and gives an empty one.
+  Value read_skill(const ToolSource& source);
 
   const CheckedProgram& checked;
   Program& program;

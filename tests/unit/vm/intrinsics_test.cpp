@@ -142,7 +142,7 @@ TEST(Intrinsics, DeclarationsGetTheirSettingsAsData) {
   EXPECT_EQ(run("", R"(
     protocol P { id: int }
     @tool("Adds", risk_level: low) fn ShownAdd(n: int): int { n }
-    tool ShownFind { description: "Finds", python: "find.py" }
+    tool ShownFind { description: "Finds", python: "pass" }
     @retry(max_attempts=2)
     agent Shown uses ShownAdd, ShownFind, mcp: "m.json" implements P requires input != "" {
       let size = "big"
@@ -150,7 +150,7 @@ TEST(Intrinsics, DeclarationsGetTheirSettingsAsData) {
     })"),
             R"(
 tool["ShownAdd", <fn ShownAdd>, {"description": "Adds", "risk_level": "low"}]
-tool["ShownFind", null, {"description": "Finds", "python": "find.py"}, "main.nx"]
+tool["ShownFind", null, {"description": "Finds", "python": "pass"}, "main.nx"]
 agent["Shown", {"retry": 2, "model": ["big", {"fallback": "small"}], "context": {"sink": "discard"}}, [ShownAdd, ShownFind, {"mcp": "m.json", "file": "main.nx"}], P, <fn Shown>, null]
 )");
 }

@@ -1,0 +1,66 @@
+#include "io/sandbox.h"
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+
+namespace nexa::io {
+namespace {
+
+// Of /etc, only what programs need to start: the rest may hold credentials.
+constexpr auto system_paths = std::to_array<std::string_view>(
+    {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache",
+     "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/hosts"});
+
+using Variable = std::pair<std::string_view, std::string_view>;
+constexpr std::array variables{Variable{"HOME", "/tmp"}, Variable{"LANG", "C.UTF-8"},
+                               Variable{"PATH", "/usr/local/bin:/usr/bin:/bin"}};
+
+// It takes memory, not disk.
+constexpr std::string_view temporary_folder_bytes = "1073741824";
+
+}  // namespace
+
+std::vector<std::string> sandbox_arguments(const Sandbox& sandbox, const std::vector<std::string>& command) {
+  std::vector<std::string> words;
+  const auto add = [&](std::initializer_list<std::string_view> more) {
+    words.insert(words.end(), more.begin(), more.end());
+  };
+  // No `--new-session`: the child has a session without a terminal already, and bubblewrap's init process
+  // must stay in the group that dies with its owner.
+  add({"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent"});
+  add({"--clearenv"});
+  for (const auto& [name, value] : variables) add({"--setenv", name, value});
+  for (const std::string_view path : system_paths) add({"--ro-bind-try", path, path});
+  add({"--proc", "/proc", "--dev", "/dev"});
+  for (const std::string_view path : {"/tmp", "/dev/shm"})
+    add({"--size", temporary_folder_bytes, "--tmpfs", path});
+  for (const auto& [kind, path] : sandbox.mounts) {
+    switch (kind) {
+      case Mount::Kind::Writable: add({"--bind", path, path}); break;
+      case Mount::Kind::ReadOnly: add({"--ro-bind", path, path}); break;
+      // A device on such a mount cannot be opened.
+      case Mount::Kind::HiddenFile: add({"--ro-bind", "/dev/null", path}); break;
+      case Mount::Kind::HiddenFolder: add({"--tmpfs", path, "--remount-ro", path}); break;
+    }
+  }
+  add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", sandbox.working_folder, "--"});
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+std::string_view sandbox_variable(std::string_view name) {
+  const auto* found = std::ranges::find(variables, name, &Variable::first);
+  return found == variables.end() ? std::string_view{} : found->second;
+}
+
+bool is_within(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) &&
+         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+}
+
+bool is_system_path(std::string_view path) {
+  return std::ranges::any_of(system_paths, [&](std::string_view system) { return is_within(path, system); });
+}
+
+}  // namespace nexa::io

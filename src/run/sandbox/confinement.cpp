@@ -1,0 +1,140 @@
+#include "run/sandbox/confinement.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "run/effect.h"
+#include "run/sandbox/layout.h"
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/operators.h"
+
+namespace nexa::run {
+namespace {
+
+constexpr std::string_view confined_key = "confined";
+constexpr std::chrono::seconds trial_patience{60};
+
+constexpr Declaration trial_declaration{"sandbox.check", "", "Tries the sandbox out.", EffectClass::Read};
+
+// Never one from the working folder, where confined code could have put its own.
+std::string find_bubblewrap(const World& world) {
+  const std::string root = real_path(world.working_folder);
+  const std::string search_path =
+      world.configuration.variable("PATH").value_or(std::string{io::sandbox_variable("PATH")});
+  for (const std::string_view folder : split(search_path, ":")) {
+    if (!folder.starts_with('/') || io::is_within(folder, root)) continue;
+    if (io::is_within(real_path(std::string{folder}), root)) continue;
+    std::string path = real_path(fmt::format("{}/bwrap", folder));
+    if (!io::is_within(path, root) && ::access(path.c_str(), X_OK) == 0) return path;
+  }
+  raise(kinds::tool,
+        "there is no `bwrap` in PATH; install bubblewrap, as with `sudo apt install bubblewrap`");
+}
+
+// The working folder is writable, and a home folder is full of keys and of scripts that run at login.
+void refuse_wide_folder(const World& world) {
+  const std::string root = real_path(world.working_folder);
+  passwd account{};
+  passwd* found = nullptr;
+  std::array<char, 4096> buffer{};
+  ::getpwuid_r(::getuid(), &account, buffer.data(), buffer.size(), &found);
+  if (root.empty()) raise(kinds::tool, "the working folder {} is gone", repair_utf8(world.working_folder));
+  if (root == "/" || (found != nullptr && io::is_within(real_path(account.pw_dir), root))) {
+    raise(kinds::tool, "the working folder {} would open your home folder to it; run in a project's folder",
+          repair_utf8(root));
+  }
+}
+
+// An attachment: one trial that succeeds is enough for a run's stay in this process.
+struct Proof {
+  bool is_given = false;
+};
+
+// Runs `true` in the sandbox.
+class Trial final : public io::Activity {
+ public:
+  Trial(const World& world, Proof& proof, Settle settle) : proof_{proof}, settle_{std::move(settle)} {
+    io::SpawnResult spawned = world.processes.spawn(
+        confine(world, {.arguments = {"true"},
+                        .on_data = [this](io::Stream, std::string_view bytes) { output_ += bytes; },
+                        .on_exit = [this](io::ProcessExit exit) { judge(exit); }}));
+    if (const auto* failure = std::get_if<io::SpawnFailure>(&spawned)) {
+      raise(kinds::tool, "{}", repair_utf8(failure->message));
+    }
+    process_ = std::get<0>(std::move(spawned));
+    timer_ = world.loop.after(trial_patience, [this] {
+      finish(Failed{make_error(kinds::tool, "bubblewrap did not start within a minute")});
+    });
+  }
+
+ private:
+  void judge(io::ProcessExit exit) {
+    proof_.is_given = exit.signal == 0 && exit.code == 0;
+    if (proof_.is_given) return finish(Succeeded{});
+    finish(
+        Failed{make_error(kinds::tool, fmt::format("bubblewrap cannot start here ({}); it needs version 0.8 "
+                                                   "or later, and a system that allows user namespaces",
+                                                   trim(repair_utf8(output_))))});
+  }
+
+  // May destroy this.
+  void finish(Outcome outcome) {
+    timer_.reset();
+    process_.reset();
+    std::exchange(settle_, {})(std::move(outcome));
+  }
+
+  Proof& proof_;
+  Settle settle_;
+  std::string output_;
+  std::unique_ptr<io::Process> process_;
+  io::Pending timer_;
+};
+
+}  // namespace
+
+bool is_confined(Task& task) {
+  return is_true(member(task.inherited(), confined_key));
+}
+
+Confinement::Confinement(Task& task, bool is_on) : task_{task}, was_on_{is_confined(task)} {
+  if (is_on != was_on_) task_.inherited().own_map().set(confined_key, is_on);
+}
+
+Confinement::~Confinement() {
+  if (is_confined(task_) != was_on_) task_.inherited().own_map().set(confined_key, was_on_);
+}
+
+void refuse_if_confined(Task& task, std::string_view action) {
+  if (is_confined(task)) raise(kinds::permission, "a sandboxed tool cannot {}", action);
+}
+
+vm::Routine<> require_sandbox(Task& task, std::string_view tool_name) {
+  Effect effect{.declaration = &trial_declaration, .arguments = make_map({{"tool", tool_name}})};
+  effect.start = [&task](const Attempt&, Settle settle) -> io::Pending {
+    auto& proof = task.attachments().get<Proof>();
+    if (!proof.is_given) return std::make_unique<Trial>(task.world(), proof, std::move(settle));
+    settle(Succeeded{});
+    return nullptr;
+  };
+  try {
+    co_await perform(task, std::move(effect));
+  } catch (const Raised& raised) {
+    raise(kinds::tool, "tool `{}` needs a sandbox, so it was not run: {}", tool_name,
+          raised.error.as_error().message);
+  }
+}
+
+io::ProcessRequest confine(const World& world, io::ProcessRequest request) {
+  refuse_wide_folder(world);
+  std::string bubblewrap = find_bubblewrap(world);
+  request.arguments = io::sandbox_arguments(lay_out_sandbox(world.working_folder), request.arguments);
+  request.arguments.insert(request.arguments.begin(), std::move(bubblewrap));
+  request.environment.clear();
+  return request;
+}
+
+}  // namespace nexa::run
