@@ -1,0 +1,250 @@
+"""`sandbox: true`, tried against files and loopback servers that these tests set up."""
+
+import json
+import shutil
+
+import pytest
+from scripted_model import scripted_model
+from workspace import BINARY, REPOSITORY, Workspace, wait_until
+
+KEY = "sk-sandbox-test-key"
+HELPERS = """
+fn sh(script) { std.shell.run(["sh", "-c", script]) }
+fn kind_of(action) { try { action(); return "allowed" } catch (e) { return e.kind } }
+"""
+HIDDEN = ["keys.nxs", "deep/er/TEAM.NXS", ".nexa/note", ".nexa_cache/note", "deep/.nexa/note", "linked.txt"]
+READ_ONLY = [".git/config", ".git/hooks/pre-commit", ".git/modules/lib/config", "lib/.git"]
+
+
+@pytest.fixture
+def nexa(tmp_path):
+    """A project inside a home folder."""
+    home = tmp_path / "home"
+    workspace = Workspace(home / "project")
+    workspace.environment |= {"HOME": str(home), "OPENAI_API_KEY": KEY, "PLAIN": "plain"}
+    for name in [*HIDDEN, *READ_ONLY, "../diary", "open.txt"]:
+        workspace.write(name, "// text\n")
+    (workspace.folder / "link.nxs").symlink_to("linked.txt")
+    (workspace.folder / "way-out").symlink_to(home)
+    yield workspace
+    workspace.kill_all()
+
+
+def confined(nexa, body, rest="", options="", main="print(json.dumps(box()))"):
+    return nexa.program(
+        f'{HELPERS}{rest}\n@tool("Box", sandbox: true{options})\n'
+        f"fn box() {{\n{body}\n}}\nflow main {{ {main} }}"
+    )
+
+
+def result_of(nexa, body, rest=""):
+    return json.loads(nexa("run", confined(nexa, body, rest)).stdout)
+
+
+ACCESS = {
+    "command": (
+        'fn read(path) { assert sh("cat #{path}").success }',
+        'fn write(path) { assert sh("echo changed > #{path}").success }',
+    ),
+    "std.fs": ("fn read(path) { std.fs.read(path) }", 'fn write(path) { std.fs.write(path, "changed\\n") }'),
+    "python": (
+        'fn read(path) { python! """open(path).read()""" }',
+        'fn write(path) { python! """with open(path, "w") as file: file.write("changed\\n")""" }',
+    ),
+}
+
+
+@pytest.mark.parametrize("way", ACCESS)
+def test_the_working_folder_is_open_but_for_keys_journals_and_gits_controls(nexa, way):
+    outside = ["../diary", "way-out/diary", "link.nxs"]
+    paths = [*HIDDEN[:-1], *READ_ONLY, *outside, "open.txt"]
+    nexa.environment["NEXA_ALLOWED_WRITE_ROOTS"] = nexa.environment["HOME"]
+    body = f"""
+        paths = {json.dumps(paths)}
+        reads = filter(fn(path) => kind_of(fn() => read(path)) == "allowed", paths)
+        paths += ["new.txt", ".git/HEAD", ".git/hooks/post-merge"]
+        for path in paths {{ kind_of(fn() => write(path)) }}
+        reads
+    """
+
+    assert result_of(nexa, body, "\n".join(ACCESS[way])) == [*READ_ONLY, "open.txt"]
+    assert {nexa.read(name) for name in [*HIDDEN, *READ_ONLY, "../diary"]} == {"// text\n"}
+    assert {nexa.read(name) for name in ["open.txt", "new.txt", ".git/HEAD"]} == {"changed\n"}
+    assert not (nexa.folder / ".git/hooks/post-merge").exists()
+
+
+def test_what_is_covered_cannot_be_moved_away(nexa):
+    moves = [
+        "mv .git old",
+        "mv .git/hooks .git/old",
+        "rm .git/config",
+        "mv keys.nxs k",
+        "ln keys.nxs k",
+        "mv .nexa n",
+    ]
+
+    assert result_of(nexa, f"filter(fn(move) => sh(move).success, {json.dumps(moves)})") == []
+
+
+def test_a_command_has_a_system_but_no_environment_processes_or_tmp_of_ours(nexa, tmp_path):
+    nexa.write("tool.sh", "#!/bin/sh\necho mine")
+    (nexa.folder / "tool.sh").chmod(0o755)
+    shutil.copy(nexa.folder / "tool.sh", nexa.folder / "../far.sh")
+    private = f"/tmp/{tmp_path.name}-private"
+    seen = result_of(
+        nexa,
+        f"""
+        sh("echo x > {private}")
+        return {{
+            variables: sh("env; cat /proc/*/environ").stdout,
+            processes: sh("echo /proc/[0-9]*").stdout.split(),
+            flags: [sh("test -w /usr").success, sh("test -e {private}").success, sh("touch /tmp/x").success],
+            ours: [os.getenv("PLAIN"), os.getenv("OPENAI_API_KEY"),
+                   kind_of(fn() => secret("OPENAI_API_KEY"))],
+            programs: [std.shell.run("./tool.sh").stdout, std.shell.which("../far.sh").found,
+                       kind_of(fn() => std.shell.run("../far.sh")), sh("exit 3").returncode],
+        }}""",
+    )
+
+    assert KEY not in seen["variables"] and "PLAIN" not in seen["variables"]
+    assert seen["processes"] == ["/proc/1", "/proc/2"]
+    assert seen["flags"] == [False, False, True]
+    assert seen["ours"] == [None, None, "PermissionError"]
+    assert seen["programs"] == ["mine\n", False, "FileNotFoundError", 3]
+
+
+def test_nothing_in_it_reaches_a_server(nexa, ledger):
+    rest = f'''
+        url = "{ledger.url}/A-1"
+        fetching = "import urllib.request; urllib.request.urlopen('#{{url}}')"
+        fn by_python() {{ python! """exec(fetching)""" }}
+        fn by_command() {{ assert std.shell.run(["python3", "-c", fetching]).success }}
+        fn attempts() {{ map(kind_of, [fn() => std.http.get(url), by_python, by_command]) }}
+    '''
+    assert result_of(nexa, "attempts()", rest) == ["PermissionError", "URLError", "AssertionError"]
+    assert ledger.lookups == []
+
+    nexa("run", confined(nexa, "null", rest, main="box(); attempts()"))
+    assert ledger.lookups == ["A-1"] * 3
+
+
+def test_tasks_tools_and_agents_that_it_starts_are_confined_and_no_others(nexa):
+    replies = [{"call": "peek", "arguments": {}}, "done"]
+    nexa.write("replies.json", json.dumps({"conversations": [{"replies": replies}]}))
+    nexa.environment["MODEL"] = "script/replies.json"
+    rest = """
+        fn look(who) { print(who, kind_of(fn() => std.fs.read("../diary"))) }
+        @tool("Peek", sandbox: false) fn peek() { look("tool") }
+        agent A uses peek { model: os.getenv("MODEL") }
+    """
+    body = 'peek(); A.run("go"); spawn(fn() { sleep_ms(1); look("task") })'
+    main = 'beside = spawn(fn() => look("beside")); await_task(box()); look("after"); peek()'
+    lines = nexa("run", confined(nexa, body, rest, main=main)).stdout.splitlines()
+
+    assert lines == [
+        "beside allowed",
+        *["tool PermissionError"] * 2,
+        "task PermissionError",
+        "after allowed",
+        "tool allowed",
+    ]
+
+
+def test_an_mcp_server_is_out_of_its_reach(nexa):
+    server = {"command": BINARY, "args": ["mcp", nexa.write("server.nx", 'flow ping() { return "pong" }')]}
+    nexa.write("server.json", json.dumps({"mcpServers": {"own": server}}))
+    rest = 'tool Server { mcp: "server.json", trusted: ["ping"] }\nagent A uses Server {}'
+    with scripted_model([("call", "ping {}")]) as model:
+        nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "small"}
+        result_of(nexa, 'A.run("go")', rest)
+
+    assert "a sandboxed tool cannot use an MCP server" in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_its_python_is_a_process_apart(nexa):
+    nexa.write("t.py", "import os\ndef from_file(): return os.environ.get('PLAIN')")
+    rest = '''
+        python! """
+        import re
+        sys.mark = "outside"
+        """
+        tool from_file { python: "t.py", sandbox: true }
+        fn steal() { python! """nexa_secrets.get("OPENAI_API_KEY")""" }
+    '''
+    body = '''
+        python! """
+        import re
+        seen = [getattr(sys, "mark", None), os.environ.get("OPENAI_API_KEY"), re.sub("a", "b", "a")]
+        """
+        return seen + [kind_of(steal), kind_of(fn() => hasattr(outer, "x"))]
+    '''
+    main = "print(json.dumps(box() + [from_file()]))"
+    seen = json.loads(nexa("run", confined(nexa, body, rest + "outer = object()", main=main)).stdout)
+
+    assert seen == [None, None, "b", "PermissionError", "PermissionError", None]
+
+
+@pytest.mark.parametrize("work", ["sh(\"setsid flock lock sh -c 'touch started; sleep 600'\")", "hold()"])
+def test_it_dies_with_its_owner_daemons_included(nexa, work):
+    rest = '''fn hold() { python! """os.system("setsid flock lock sh -c 'touch started; sleep 600'")""" }'''
+    process = nexa.start("run", confined(nexa, work, rest))
+    wait_until((nexa.folder / "started").exists)
+    nexa.kill(process)
+
+    nexa.wait_until_unlocked("lock")
+
+
+def with_bubblewrap(nexa, folder, script):
+    folder.mkdir(exist_ok=True)
+    if script:
+        (folder / "bwrap").write_text(f"#!/bin/sh\n{script}")
+        (folder / "bwrap").chmod(0o755)
+    return {**nexa.environment, "PATH": str(folder)}
+
+
+@pytest.mark.parametrize(
+    ("place", "script", "words"),
+    [
+        ("../bin", None, "apt install bubblewrap"),
+        ("../bin", "echo 'no user namespaces' >&2; exit 1", "cannot start here (no user namespaces)"),
+        ("bin", "exit 0", "apt install bubblewrap"),
+    ],
+    ids=["missing", "broken", "only in the working folder"],
+)
+def test_without_a_sandbox_nothing_runs_and_nobody_is_asked(nexa, place, script, words):
+    environment = with_bubblewrap(nexa, (nexa.folder / place).resolve(), script)
+    program = confined(nexa, 'print("ran")', options=", requires_approval: true")
+    report = nexa.json("run", program, "--id", "r", env=environment, code=1)
+
+    assert (report["error"]["kind"], report["output"], report["pending"]) == ("ToolError", "", [])
+    assert "`box`" in report["error"]["message"] and words in report["error"]["message"]
+    assert words in nexa("replay", "r", code=None).stderr
+    assert nexa.json("retry", "r", code=3)["status"] == "waiting_approval"
+
+
+def test_a_sandbox_that_goes_missing_after_the_approval_runs_nothing(nexa):
+    nexa("run", confined(nexa, 'sh("touch made")', options=", requires_approval: true"), "--id", "r", code=3)
+    environment = with_bubblewrap(nexa, nexa.folder.parent / "bin", None)
+
+    assert "install bubblewrap" in nexa("approve", "r", "--all", env=environment, code=1).stderr
+    assert not (nexa.folder / "made").exists()
+
+
+def test_a_finished_run_replays_without_a_sandbox(nexa):
+    nexa("run", confined(nexa, 'sh("echo hello").stdout'), "--id", "r")
+    environment = with_bubblewrap(nexa, nexa.folder.parent / "bin", None)
+
+    assert nexa("replay", "r", env=environment).stdout == '"hello\\n"\n'
+
+
+@pytest.mark.parametrize(("decision", "code"), [("approve", 0), ("deny", 1)])
+def test_the_coding_agent_changes_the_project_only_once_approved(tmp_path, decision, code):
+    shutil.copytree(REPOSITORY / "examples/coding_agent", tmp_path / "example")
+    nexa = Workspace(tmp_path / "example/project")
+    before = nexa.read("prices.py")
+    (pending,) = nexa.json("run", "../coder.nx", "--id", "r", code=3)["pending"]
+    assert (pending["name"], nexa.read("prices.py")) == ("change_file", before)
+
+    ended = nexa(decision, "r", pending["id"], code=code)
+    assert (nexa.read("prices.py") != before) == (decision == "approve")
+    assert ("The tests pass." if code == 0 else "The tests still fail.") in ended.stdout + ended.stderr
