@@ -25,6 +25,7 @@ def nexa(tmp_path):
     for name in [*HIDDEN, *READ_ONLY, "../diary", "open.txt"]:
         workspace.write(name, "// text\n")
     (workspace.folder / "link.nxs").symlink_to("linked.txt")
+    (workspace.folder / "again.nxs").symlink_to("keys.nxs")
     (workspace.folder / "way-out").symlink_to(home)
     yield workspace
     workspace.kill_all()
