@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "catalog/older_tools.h"
-#include "support/text.h"
 #include "value/json.h"
 #include "vm/instance.h"
 
@@ -26,14 +24,6 @@ class ModelCallMark {
   run::Task& task_;
 };
 
-std::string_view last_part(std::string_view path) {
-  return path.substr(path.rfind('.') + 1);
-}
-
-std::string_view tool_name(const Declaration& declaration) {
-  return last_part(declaration.aliases.empty() ? declaration.name : cut(declaration.aliases, " ").first);
-}
-
 Value schema_of(const Parameter& parameter) {
   std::vector<Value> alternatives;
   for (const std::string_view type : parameter.types) {
@@ -50,18 +40,6 @@ vm::Routine<Value> call_builtin(run::Task& task, Value function, const run::Tool
 }
 
 }  // namespace
-
-std::vector<const Declaration*> builtins_under(run::Task& task, std::string_view path) {
-  const vm::Library& library = task.fiber().instance().library();
-  if (const Declaration* one = library.find(path)) return {one};
-  const std::string prefix = std::string{path} + '.';
-  const auto is_inside = [&](std::string_view name) { return name.starts_with(prefix); };
-  std::vector<const Declaration*> found = library.declarations();
-  std::erase_if(found, [&](const Declaration* declaration) {
-    return !is_inside(declaration->name) && std::ranges::none_of(split(declaration->aliases, " "), is_inside);
-  });
-  return found;
-}
 
 Tool tool_of_builtin(run::Task& task, const Declaration& declaration) {
   Tool tool{.definition = {.name = std::string{tool_name(declaration)},
@@ -88,16 +66,9 @@ Tool tool_of_builtin(run::Task& task, const Declaration& declaration) {
 }
 
 std::optional<Tool> builtin_tool_named(run::Task& task, std::string_view name) {
-  if (const std::string_view builtin = builtin_of_older_tool(name); !builtin.empty()) {
-    return tool_of_builtin(task, *task.fiber().instance().library().find(builtin));
-  }
-  for (const Declaration* declaration : builtins_under(task, "std")) {
-    if (tool_name(*declaration) == name ||
-        std::ranges::count(split(declaration->aliases, " "), name, last_part) > 0) {
-      return tool_of_builtin(task, *declaration);
-    }
-  }
-  return std::nullopt;
+  const Declaration* declaration = find_builtin_tool(task.fiber().instance().library(), name);
+  if (declaration == nullptr) return std::nullopt;
+  return tool_of_builtin(task, *declaration);
 }
 
 Value schema_of_type_name(std::string_view name) {

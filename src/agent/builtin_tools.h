@@ -10,9 +10,6 @@
 // While a model's call runs one, `task.inherited()` has "model_call": true, for the library's guards.
 namespace nexa::agent {
 
-// Those of a namespace such as `std.fs`, or the one of a function such as `std.fs.read`.
-std::vector<const Declaration*> builtins_under(run::Task& task, std::string_view path);
-
 Tool tool_of_builtin(run::Task& task, const Declaration& declaration);
 
 // The builtin that has an alias ending in this name, or whose tool name it is.

@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "value/display.h"
 #include "value/json.h"
+#include "vm/instance.h"
 
 namespace nexa::agent {
 
@@ -65,7 +66,7 @@ vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::str
       const ToolPointer tool = co_await described->tool(task);
       tools.push_back(describe_as_skill(*tool, member(use, "skill")));
     } else if (const std::string_view path = member_text(use, "std"); !path.empty()) {
-      for (const Declaration* builtin : builtins_under(task, path)) {
+      for (const Declaration* builtin : declarations_under(task.fiber().instance().library(), path)) {
         if (builtins.insert(builtin).second)
           tools.push_back(std::make_shared<Tool>(tool_of_builtin(task, *builtin)));
       }

@@ -1,5 +1,8 @@
 #include "catalog/declaration.h"
 
+#include <algorithm>
+
+#include "catalog/older_tools.h"
 #include "support/text.h"
 
 namespace nexa {
@@ -43,6 +46,10 @@ Parameter parse_parameter(std::string_view text) {
   return parameter;
 }
 
+std::string_view last_part(std::string_view path) {
+  return path.substr(path.rfind('.') + 1);
+}
+
 }  // namespace
 
 std::vector<Parameter> parse_parameters(std::string_view parameters) {
@@ -53,6 +60,32 @@ std::vector<Parameter> parse_parameters(std::string_view parameters) {
     parameters.remove_prefix(end == parameters.size() ? end : end + 1);
   }
   return parsed;
+}
+
+std::vector<const Declaration*> declarations_under(const Catalog& catalog, std::string_view path) {
+  if (const Declaration* one = catalog.find(path)) return {one};
+  const std::string prefix = std::string{path} + '.';
+  const auto is_inside = [&](std::string_view name) { return name.starts_with(prefix); };
+  std::vector<const Declaration*> found = catalog.declarations();
+  std::erase_if(found, [&](const Declaration* declaration) {
+    return !is_inside(declaration->name) && std::ranges::none_of(split(declaration->aliases, " "), is_inside);
+  });
+  return found;
+}
+
+std::string_view tool_name(const Declaration& declaration) {
+  return last_part(declaration.aliases.empty() ? declaration.name : cut(declaration.aliases, " ").first);
+}
+
+const Declaration* find_builtin_tool(const Catalog& catalog, std::string_view name) {
+  if (const std::string_view older = builtin_of_older_tool(name); !older.empty()) return catalog.find(older);
+  for (const Declaration* declaration : declarations_under(catalog, "std")) {
+    if (tool_name(*declaration) == name ||
+        std::ranges::count(split(declaration->aliases, " "), name, last_part) > 0) {
+      return declaration;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace nexa

@@ -28,6 +28,9 @@ struct Declaration {
   std::string_view result_schema;
   // Its name stands for what it gives, and is not called.
   bool is_constant = false;
+  // For a write: it changes a file or store, and its effect has a probe that can see afterwards whether it
+  // landed. So it happens exactly once, whatever the tool around it declares.
+  bool leaves_evidence = false;
 };
 
 struct Parameter {
@@ -52,5 +55,14 @@ class Catalog {
   virtual const Declaration* find(std::string_view name) const = 0;
   virtual std::vector<const Declaration*> declarations() const = 0;
 };
+
+// The builtin of that name, or else those of that namespace.
+std::vector<const Declaration*> declarations_under(const Catalog& catalog, std::string_view path);
+
+// What a model calls the builtin: `file_read` for `std.fs.read`.
+std::string_view tool_name(const Declaration& declaration);
+
+// What implements a `tool NAME { }` without code. Null if nothing does.
+const Declaration* find_builtin_tool(const Catalog& catalog, std::string_view name);
 
 }  // namespace nexa

@@ -18,20 +18,11 @@ namespace nexa::check {
 using binding::Declared;
 using binding::DeclaredKind;
 
-// A call of a builtin that writes.
-struct Write {
-  Span span;
-  const Declaration* builtin = nullptr;
-};
-
 // The code of one declaration, or that of all places where a run can start.
 struct Unit {
   // Errors if something reaches the unit, and otherwise warnings.
   Diagnostics findings;
   std::vector<Unit*> references;
-  // The first write, and the first change to a file or store, that it makes itself or through a function.
-  std::optional<Write> write;
-  std::optional<Write> change;
   bool is_reached = false;
   // Code other than a hook, a test or itself refers to it.
   bool is_claimed = false;
@@ -90,6 +81,7 @@ void resolve(Context& context);
 void check_agents(Context& context, const SourceReader& reader);
 void follow_references(Context& context);
 void check_tools(Context& context);
+void check_effects(Context& context);
 void check_jumps(Context& context);
 void lint(Context& context);
 void check_harness(Context& context);

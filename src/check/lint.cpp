@@ -22,11 +22,6 @@ bool fits_anything(const ast::Pattern& pattern) {
   return pattern.as<ast::WildcardPattern>() != nullptr || pattern.as<ast::BindPattern>() != nullptr;
 }
 
-bool always_leaves(const ast::Stmt& stmt) {
-  return stmt.as<ast::Return>() != nullptr || stmt.as<ast::Throw>() != nullptr ||
-         stmt.as<ast::Break>() != nullptr || stmt.as<ast::Continue>() != nullptr;
-}
-
 bool descends_from(const ErrorKind* kind, const ErrorKind* ancestor) {
   while (kind != nullptr && kind != ancestor) kind = kind->parent;
   return kind != nullptr;
@@ -43,12 +38,10 @@ class Linter : public ast::Walker {
   void visit(const ast::Function& function) override {
     const ast::Function* outer = std::exchange(function_, &function);
     const std::size_t outer_depth = std::exchange(block_depth_, 0);
-    const std::size_t outer_writes = write_count_;
     check_defaults(function.parameters);
     visit_children(function);
     function_ = outer;
     block_depth_ = outer_depth;
-    write_count_ = outer_writes;
   }
 
   void visit(const ast::Block& block) override {
@@ -59,7 +52,7 @@ class Linter : public ast::Walker {
         check_discarded(*statements[index]);
     }
     const auto exit =
-        std::ranges::find_if(statements, [](const ast::Stmt* stmt) { return always_leaves(*stmt); });
+        std::ranges::find_if(statements, [](const ast::Stmt* stmt) { return ast::always_leaves(*stmt); });
     if (statements.end() - exit > 1) {
       diagnostics_.warning(Code::Unreachable, exit[1]->span, "this statement never runs")
           .also((*exit)->span, "the block is left here");
@@ -82,20 +75,12 @@ class Linter : public ast::Walker {
       check_literal(exit->value, function_->return_type);
     }
     if (const auto* loop = stmt.as<ast::For>()) check_index(*loop);
-    if (const auto* attempt = stmt.as<ast::Try>()) return visit_try(*attempt);
+    if (const auto* attempt = stmt.as<ast::Try>()) check_catches(*attempt);
     visit_children(stmt);
   }
 
   void visit(const ast::Expr& expr) override {
     if (const auto* match = expr.as<ast::Match>()) check_arms(*match);
-    if (const auto* recovery = expr.as<ast::Binary>();
-        recovery != nullptr && recovery->op == ast::BinaryOp::Fallback) {
-      return visit_recovery(*recovery->left, *recovery->right);
-    }
-    if (const auto* recovery = expr.as<ast::Otherwise>()) {
-      return recovery->block != nullptr ? visit_recovery(*recovery->value, *recovery->block)
-                                        : visit_recovery(*recovery->value, *recovery->handler);
-    }
     if (const auto* pipe = expr.as<ast::Binary>(); pipe != nullptr && pipe->op == ast::BinaryOp::Pipe) {
       visit(*pipe->left);
       piped_into_ = pipe->right;
@@ -103,10 +88,7 @@ class Linter : public ast::Walker {
     }
     const bool is_piped = piped_into_ == &expr;
     visit_children(expr);
-    if (const auto* call = expr.as<ast::Call>()) {
-      check_arguments(*call, is_piped);
-      note_write(*call->callee);
-    }
+    if (const auto* call = expr.as<ast::Call>()) check_arguments(*call, is_piped);
   }
 
   void check_defaults(ast::List<ast::Parameter> parameters) {
@@ -264,47 +246,6 @@ class Linter : public ast::Walker {
     }
   }
 
-  void note_write(const ast::Expr& callee) {
-    const Binding& bound = program_.binding_of(callee);
-    const auto* builtin = std::get_if<binding::Builtin>(&bound);
-    const auto function = declared_index(bound, DeclaredKind::Function);
-    if ((builtin != nullptr && builtin->declaration->effect >= EffectClass::KeyedWrite) ||
-        (function && context_.unit({DeclaredKind::Function, *function}).write)) {
-      ++write_count_;
-      last_write_ = callee.span;
-    }
-  }
-
-  // The last write that the code makes, if it makes any.
-  template <class Code>
-  std::optional<Span> visit_for_write(const Code& code) {
-    const std::size_t before = write_count_;
-    visit(code);
-    return write_count_ > before ? std::optional(last_write_) : std::nullopt;
-  }
-
-  void visit_try(const ast::Try& node) {
-    check_catches(node);
-    const ast::Expr* attempts = ast::find_argument(node.options, "attempts");
-    const std::optional<Span> write = visit_for_write(node.body);
-    if (write && attempts != nullptr && setting_integer(attempts) != 1) {
-      diagnostics_.warning(Code::RepeatedWrite, *write, "this write could be made more than once")
-          .also(attempts->span, "each attempt runs the whole body")
-          .help("make the write after the `try_agent`");
-    }
-    for (const ast::Catch& branch : node.catches) visit(branch.body);
-    if (node.finally != nullptr) visit(*node.finally);
-  }
-
-  template <class Handler>
-  void visit_recovery(const ast::Expr& value, const Handler& handler) {
-    const std::optional<Span> first = visit_for_write(value);
-    const std::optional<Span> second = visit_for_write(handler);
-    if (!first || !second || program_.sources.text(*first) != program_.sources.text(*second)) return;
-    diagnostics_.warning(Code::RepeatedWrite, *second, "this write could be made twice")
-        .also(*first, "this one may have happened before the failure");
-  }
-
   Context& context_;
   const CheckedProgram& program_;
   Diagnostics& diagnostics_;
@@ -312,8 +253,6 @@ class Linter : public ast::Walker {
   const ast::Function* function_ = nullptr;
   std::size_t block_depth_ = 0;
   const ast::Expr* piped_into_ = nullptr;
-  std::size_t write_count_ = 0;
-  Span last_write_;
 };
 
 }  // namespace

@@ -25,6 +25,7 @@ CheckedProgram check_program(std::string_view path, const CheckOptions& options,
     // These would only guess about a tree with gaps in it.
     if (!context.has_syntax_errors) {
       check::check_tools(context);
+      check::check_effects(context);
       check::lint(context);
       check::check_harness(context);
     }

@@ -15,36 +15,10 @@ void mark_reached(Context& context) {
   }
 }
 
-// A function has the writes of the functions that it refers to.
-void spread_writes(std::vector<Unit>& functions, std::optional<Write> Unit::* write) {
-  std::vector<const Unit*> pending;
-  for (const Unit& function : functions) {
-    if (function.*write) pending.push_back(&function);
-  }
-  if (pending.empty()) return;
-  std::unordered_map<const Unit*, std::vector<Unit*>> callers;
-  for (Unit& function : functions) {
-    for (const Unit* callee : function.references) callers[callee].push_back(&function);
-  }
-  while (!pending.empty()) {
-    const Unit* callee = pending.back();
-    pending.pop_back();
-    for (Unit* caller : callers[callee]) {
-      if (caller->*write) continue;
-      caller->*write = callee->*write;
-      pending.push_back(caller);
-    }
-  }
-}
-
 }  // namespace
 
 void follow_references(Context& context) {
   mark_reached(context);
-  std::vector<Unit>& functions = context.units.at(static_cast<std::size_t>(DeclaredKind::Function));
-  spread_writes(functions, &Unit::write);
-  spread_writes(functions, &Unit::change);
-
   context.diagnostics().absorb(std::move(context.roots.findings), Severity::Error);
   for (std::vector<Unit>& units : context.units) {
     for (Unit& unit : units) {

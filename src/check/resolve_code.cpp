@@ -9,13 +9,6 @@ namespace {
 constexpr auto changing_methods = std::to_array<std::string_view>(
     {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update", "setdefault"});
 
-bool changes_file_or_store(std::string_view builtin) {
-  for (const std::string_view prefix : {"std.fs.", "std.code.", "std.kv.", "std.db."}) {
-    if (builtin.starts_with(prefix)) return true;
-  }
-  return builtin == "execute" || builtin == "commit";
-}
-
 }  // namespace
 
 void Resolver::visit(const ast::Expr& expr) {
@@ -123,20 +116,11 @@ void Resolver::call(const ast::Expr& callee, ast::Arguments arguments, bool is_p
   }
   for (const ast::Argument& argument : arguments) visit(*argument.value);
   calls_.check(callee, arguments, is_piped, unit_->findings);
-  note_write(callee);
 
   const auto* method = callee.as<ast::Member>();
   if (method == nullptr || std::ranges::count(changing_methods, method->name.text) == 0) return;
   const ast::Name* root = ast::place_root(*method->object);
   if (root != nullptr && scopes_.role_of(root->text) == VariableRole::Borrowed) warn_of_changed_copy(*root);
-}
-
-void Resolver::note_write(const ast::Expr& callee) {
-  const auto* builtin = std::get_if<binding::Builtin>(&program_.binding_of(callee));
-  if (builtin == nullptr || builtin->declaration->effect < EffectClass::KeyedWrite) return;
-  const Write write{callee.span, builtin->declaration};
-  if (!unit_->write) unit_->write = write;
-  if (!unit_->change && changes_file_or_store(write.builtin->name)) unit_->change = write;
 }
 
 void Resolver::try_statement(const ast::Try& node) {

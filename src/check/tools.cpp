@@ -25,17 +25,6 @@ constexpr auto tool_properties = std::to_array<OptionRule>({
 // The first of the properties, which `@tool` takes too.
 constexpr std::size_t tool_option_count = 7;
 
-void check_read_only(Context& context, ast::Arguments options, std::uint32_t function) {
-  const ast::Expr* effect = ast::find_argument(options, "effect");
-  const std::optional<Write>& change = context.unit({DeclaredKind::Function, function}).change;
-  if (!change || setting_text(context.program, effect) != "read") return;
-  context.diagnostics()
-      .error(Code::WriteInReadTool, change->span, "the tool `{}` is declared to only read, but calls `{}`",
-             context.program.functions[function].syntax->name.text, change->builtin->name)
-      .also(effect->span, "declared here")
-      .help("a read may run again after a crash; take `effect: \"read\"` away, or make the change elsewhere");
-}
-
 void check_decorators(Context& context, std::uint32_t function) {
   for (const ast::Decorator& decorator : context.program.functions[function].syntax->decorators) {
     if (decorator.name.text != "tool") {
@@ -54,7 +43,6 @@ void check_decorators(Context& context, std::uint32_t function) {
                  "after its description, `@tool` takes only named options")
           .help("as in `@tool(\"Refund an order\", requires_approval: true)`");
     }
-    check_read_only(context, decorator.arguments, function);
   }
 }
 
@@ -65,7 +53,6 @@ void check_tools(Context& context) {
     check_decorators(context, index);
   for (const ToolInfo& tool : context.program.tools) {
     check_options(context, tool.syntax->properties, tool_properties, "tool property", Severity::Warning);
-    if (tool.function) check_read_only(context, tool.syntax->properties, *tool.function);
   }
 }
 

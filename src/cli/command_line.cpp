@@ -35,6 +35,8 @@ class Grammar {
     add_chat_command();
     add_cache_command();
     add_mcp_command();
+    add(app_, "builtins", builtins_command, "List the built-in functions and methods",
+        "nexa builtins | grep http");
   }
 
   CLI::App& app() { return app_; }
@@ -116,6 +118,8 @@ class Grammar {
                           "nexa check desk.nx --deny-warnings");
     add_program(check);
     check.add_flag("--deny-warnings", options_.deny_warnings, "Refuse the program for a warning too");
+    check.add_flag("--effects", options_.lists_effects,
+                   "List the writes of each flow and tool, and how they recover");
 
     CLI::App& test = add(app_, "test", test_command, "Run a program's tests", "nexa test desk.nx --record");
     add_program(test);

@@ -27,6 +27,9 @@ int chat_command(Session& session);
 // cache_command.cpp
 int clear_cache_command(Session& session);
 
+// builtins_command.cpp
+int builtins_command(Session& session);
+
 // run_commands.cpp
 int resume_command(Session& session);
 int retry_command(Session& session);

@@ -21,6 +21,7 @@ struct Options {
   std::vector<std::string> inputs;
   HarnessMode harness = HarnessMode::Warn;
   bool deny_warnings = false;
+  bool lists_effects = false;
   std::optional<std::string> id;
   bool start_anew = false;
   run::Limits limits;

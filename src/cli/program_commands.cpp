@@ -2,6 +2,7 @@
 
 #include "cli/attend.h"
 #include "cli/commands.h"
+#include "cli/effects_view.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
 #include "support/unicode.h"
@@ -47,15 +48,22 @@ int check_command(Session& session) {
   const Diagnostics& diagnostics = program->checked().diagnostics;
   const bool is_accepted =
       program->is_runnable() && !(session.options.deny_warnings && diagnostics.count(Severity::Warning) > 0);
+  const CheckedProgram& checked = program->checked();
+  const bool lists_effects = session.options.lists_effects && program->is_runnable();
+  const std::vector<EffectsOf> effects =
+      lists_effects ? list_effects(checked, session.runtime.library()) : std::vector<EffectsOf>{};
 
   if (session.options.json) {
     std::vector<Value> findings;
     for (const Diagnostic& finding : diagnostics.kept())
-      findings.push_back(diagnostic_as_json(finding, program->checked().sources));
-    print_json(session.terminal,
-               make_map({{"ok", is_accepted}, {"diagnostics", make_list(std::move(findings))}}));
+      findings.push_back(diagnostic_as_json(finding, checked.sources));
+    Value report = make_map({{"ok", is_accepted}, {"diagnostics", make_list(std::move(findings))}});
+    if (lists_effects) report.own_map().set("effects", effects_as_json(effects, checked.sources));
+    print_json(session.terminal, report);
   } else {
     show_diagnostics(session, *program);
+    if (lists_effects)
+      session.terminal.print(render_effects(effects, checked.sources, session.terminal.output_palette()));
   }
   return is_accepted ? exit_codes::success : exit_codes::refused;
 }

@@ -48,26 +48,30 @@ constexpr Declaration write_declaration{.name = "std.fs.write",
                                         .help = "Creates or replaces a file, and makes its folders.",
                                         .effect = EffectClass::Write,
                                         .aliases = "std.fs.file_write",
-                                        .result_schema = text_schema};
+                                        .result_schema = text_schema,
+                                        .leaves_evidence = true};
 constexpr Declaration append_declaration{
     .name = "std.fs.append",
     .parameters = "path: str, content: str",
     .help = "Adds text to the end of a file, which it creates if need be.",
     .effect = EffectClass::Write,
     .aliases = "std.fs.file_append",
-    .result_schema = text_schema};
+    .result_schema = text_schema,
+    .leaves_evidence = true};
 constexpr Declaration edit_declaration{.name = "std.fs.edit",
                                        .parameters = "path: str, old_text: str, new_text: str",
                                        .help = "Replaces every occurrence of some text in a file.",
                                        .effect = EffectClass::Write,
                                        .aliases = "std.fs.file_edit std.code.file_edit",
-                                       .result_schema = text_schema};
+                                       .result_schema = text_schema,
+                                       .leaves_evidence = true};
 constexpr Declaration delete_declaration{.name = "std.fs.delete",
                                          .parameters = "path: str",
                                          .help = "Deletes a file.",
                                          .effect = EffectClass::Write,
                                          .aliases = "std.fs.file_delete",
-                                         .result_schema = text_schema};
+                                         .result_schema = text_schema,
+                                         .leaves_evidence = true};
 
 std::string to_path(const Value& argument) {
   if (argument.text().find('\0') != std::string_view::npos) {

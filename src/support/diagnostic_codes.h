@@ -40,6 +40,7 @@
   X(InvalidOption, "invalid-option")               \
   X(ImplicitTools, "implicit-tools")               \
   X(WriteInReadTool, "write-in-read-tool")         \
+  X(InvalidReconcile, "invalid-reconcile")         \
   X(RepeatedWrite, "repeated-write")               \
   X(Receive, "receive")                            \
   X(Unsupported, "unsupported")                    \

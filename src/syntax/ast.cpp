@@ -32,4 +32,9 @@ const Name* place_root(const Expr& expr) {
   }
 }
 
+bool always_leaves(const Stmt& stmt) {
+  return stmt.as<Return>() != nullptr || stmt.as<Throw>() != nullptr || stmt.as<Break>() != nullptr ||
+         stmt.as<Continue>() != nullptr;
+}
+
 }  // namespace nexa::ast

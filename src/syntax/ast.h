@@ -522,6 +522,9 @@ struct Stmt : Node<Invalid, ExprStmt, Let, Assign, NestedFunction, Clause, While
                    Return, Throw, Try, Defer, Reflect, Assert, Restore, Pass, Unharnessed, SemanticIf,
                    Autoloop, WithContext, ContextPolicy, Hook> {};
 
+// Whether it is a `return`, `throw`, `break` or `continue`.
+bool always_leaves(const Stmt& stmt);
+
 // ---- Declarations. Their settings (decorator arguments, properties) are expressions that belong to a scope
 // without parameters. Strings in them are not interpolated.
 

@@ -32,7 +32,12 @@ class FakeCatalog : public Catalog {
       {"exit", "code = 0"},
       {"json.loads", "text: str"},
       {"std.fs.read", "path: str, encoding: str = \"utf-8\"", "", EffectClass::Read},
-      {"std.fs.write", "path: str, content: str", "", EffectClass::Write},
+      {.name = "std.fs.write",
+       .parameters = "path: str, content: str",
+       .effect = EffectClass::Write,
+       .leaves_evidence = true},
+      {"std.http.get", "url: str", "", EffectClass::Read},
+      {"race", "handlers", "", EffectClass::Pure, "std.concurrent.race"},
       {"std.http.post", "url: str, data", "", EffectClass::Write},
       {"std.kv.open", "path: str", "", EffectClass::Read},
   });
