@@ -46,7 +46,7 @@ struct Parameter {
 
 std::vector<Parameter> parse_parameters(std::string_view parameters);
 
-// The builtin functions that a program can name. Methods are not among them.
+// The builtins that a program can name. Only `method_declarations` gives methods.
 class Catalog {
  public:
   virtual ~Catalog() = default;
@@ -54,6 +54,8 @@ class Catalog {
   // By name or alias. Null if there is none.
   virtual const Declaration* find(std::string_view name) const = 0;
   virtual std::vector<const Declaration*> declarations() const = 0;
+  // Each is named after its receiver's type, as in `agent.run`.
+  virtual std::vector<const Declaration*> method_declarations() const = 0;
 };
 
 // The builtin of that name, or else those of that namespace.

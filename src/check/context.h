@@ -84,6 +84,7 @@ void check_tools(Context& context);
 void check_effects(Context& context);
 void check_jumps(Context& context);
 void lint(Context& context);
+void check_habits(Context& context);
 void check_harness(Context& context);
 
 // Visits all code in effect, once.

@@ -74,7 +74,6 @@ class Linter : public ast::Walker {
     if (const auto* exit = stmt.as<ast::Return>(); exit != nullptr && function_ != nullptr) {
       check_literal(exit->value, function_->return_type);
     }
-    if (const auto* loop = stmt.as<ast::For>()) check_index(*loop);
     if (const auto* attempt = stmt.as<ast::Try>()) check_catches(*attempt);
     visit_children(stmt);
   }
@@ -162,17 +161,6 @@ class Linter : public ast::Walker {
               : static_cast<std::size_t>(std::ranges::find_if(parameters, is_named) - parameters.begin());
       if (index < parameters.size()) check_literal(argument.value, parameters[index].type);
     }
-  }
-
-  void check_index(const ast::For& loop) {
-    const auto* first = loop.pattern->as<ast::BindPattern>();
-    if (first == nullptr || loop.index.empty()) return;
-    const std::string_view name = first->name.text;
-    if (name != "i" && name != "idx" && name != "index") return;
-    diagnostics_
-        .warning(Code::IndexComesSecond, first->name.span, "`{}` is the item here, and `{}` is the index",
-                 name, loop.index.text)
-        .help(fmt::format("write `for each {}, {} in ...`", loop.index.text, name));
   }
 
   void check_arms(const ast::Match& match) {

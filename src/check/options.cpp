@@ -49,6 +49,13 @@ std::optional<std::string> find_fault(const CheckedProgram& program, const Optio
   return fmt::format("one of `{}`", join(choices, "`, `"));
 }
 
+std::string_view advice_for_agent_property(std::string_view name) {
+  if (name == "tools")
+    return "list its tools after its name, as in `agent Clerk uses lookup, refund { ... }`";
+  if (name == "instructions" || name == "system" || name == "system_prompt") return "write `prompt`";
+  return {};
+}
+
 }  // namespace
 
 void check_options(Context& context, ast::Arguments options, std::span<const OptionRule> rules,
@@ -62,6 +69,7 @@ void check_options(Context& context, ast::Arguments options, std::span<const Opt
       context.diagnostics()
           .report(unknown_name, Code::UnknownProperty, name.span,
                   fmt::format("unknown {} `{}`", owner, name.text))
+          .help(std::string(owner == "agent property" ? advice_for_agent_property(name.text) : ""))
           .suggest(nearest.best());
     } else if (const std::optional<std::string> wanted = find_fault(context.program, *rule, *value)) {
       Diagnostic& diagnostic = context.diagnostics().error(Code::InvalidOption, value->span,

@@ -27,6 +27,7 @@ CheckedProgram check_program(std::string_view path, const CheckOptions& options,
       check::check_tools(context);
       check::check_effects(context);
       check::lint(context);
+      check::check_habits(context);
       check::check_harness(context);
     }
   }

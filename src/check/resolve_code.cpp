@@ -2,6 +2,7 @@
 #include <array>
 
 #include "check/resolver.h"
+#include "support/text.h"
 
 namespace nexa::check {
 namespace {
@@ -118,9 +119,26 @@ void Resolver::call(const ast::Expr& callee, ast::Arguments arguments, bool is_p
   calls_.check(callee, arguments, is_piped, unit_->findings);
 
   const auto* method = callee.as<ast::Member>();
+  if (method != nullptr) check_agent_method(*method);
   if (method == nullptr || std::ranges::count(changing_methods, method->name.text) == 0) return;
   const ast::Name* root = ast::place_root(*method->object);
   if (root != nullptr && scopes_.role_of(root->text) == VariableRole::Borrowed) warn_of_changed_copy(*root);
+}
+
+void Resolver::check_agent_method(const ast::Member& method) {
+  const auto agent = declared_index(program_.binding_of(*method.object), DeclaredKind::Agent);
+  const std::string_view name = method.name.text;
+  if (!agent || context_.agent_functions[*agent].contains(name) || context_.is_in_doubt(name)) return;
+  std::vector<std::string_view> known;
+  for (const Declaration* each : context_.catalog.method_declarations()) {
+    const auto [type, word] = cut(each->name, ".");
+    if (type != "agent" || word.starts_with('$')) continue;
+    if (word == name) return;
+    known.push_back(word);
+  }
+  unit_->findings.error(Code::UnknownName, method.name.span, "an agent has no method `{}`", name)
+      .help(fmt::format("its methods are `{}`", join(known, "`, `")))
+      .suggest(NearestName(name).among(known).best());
 }
 
 void Resolver::try_statement(const ast::Try& node) {

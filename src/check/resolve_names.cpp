@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <set>
 
 #include "check/predeclared.h"
 #include "check/resolver.h"
+#include "support/text.h"
 #include "syntax/spellings.h"
 #include "syntax/type_names.h"
 
@@ -25,6 +27,16 @@ std::string path_text(const ast::Name& root, const std::vector<const ast::Name*>
   std::string path(root.text);
   for (std::size_t index = 0; index < count; ++index) path.append(".").append(members[index]->text);
   return path;
+}
+
+std::string describe_namespace(const Catalog& catalog, const std::string& path) {
+  std::set<std::string_view> names;
+  for (const Declaration* builtin : catalog.declarations()) {
+    if (builtin->name.starts_with(path + '.'))
+      names.insert(cut(builtin->name.substr(path.size() + 1), ".").first);
+  }
+  if (names.empty()) return "`nexa builtins` lists the library";
+  return fmt::format("`{}` has `{}`", path, join(names, "`, `"));
 }
 
 }  // namespace
@@ -113,7 +125,9 @@ bool Resolver::builtin_path(const ast::Name& root, const std::vector<const ast::
 
 // False if the root is not a namespace of builtins.
 bool Resolver::unknown_path(const ast::Name& root, const std::vector<const ast::Name*>& members) {
-  if (root.text != "std" && root.text != "json") return false;
+  const bool lacks_std = std::holds_alternative<binding::Unknown>(scopes_.meaning(root.text)) &&
+                         context_.catalog.find("std." + path_text(root, members, 1)) != nullptr;
+  if (root.text != "std" && root.text != "json" && !lacks_std) return false;
   const std::size_t count = std::min(members.size(), root.text == "std" ? max_builtin_members : 1);
   const std::string path = path_text(root, members, count);
   const std::string standard_path = "std." + path;
@@ -124,6 +138,7 @@ bool Resolver::unknown_path(const ast::Name& root, const std::vector<const ast::
     for (const Declaration* builtin : context_.catalog.declarations()) nearest.consider(builtin->name);
   }
   unit_->findings.error(Code::UnknownName, root.span.to(members[count - 1]->span), "unknown name `{}`", path)
+      .help(describe_namespace(context_.catalog, path_text(root, members, count > 1 ? 1 : 0)))
       .suggest(context_.catalog.find(standard_path) != nullptr ? standard_path : nearest.best());
   return true;
 }

@@ -52,6 +52,7 @@ class Resolver : public ast::Walker {
   void assignment(const ast::Assign& node);
   void warn_of_changed_copy(const ast::Name& root);
   void call(const ast::Expr& callee, ast::Arguments arguments, bool is_piped);
+  void check_agent_method(const ast::Member& method);
   void try_statement(const ast::Try& node);
   void under(const ast::Binder& binder, const ast::Block& block);
   void hook(const ast::Hook& node);

@@ -97,10 +97,8 @@ Value as_json(const Groups& groups, bool are_methods) {
 
 int builtins_command(Session& session) {
   const vm::Library& library = session.runtime.library();
-  Declarations method_declarations;
-  for (const vm::Builtin* method : library.methods()) method_declarations.push_back(&method->declaration);
   const Groups functions = group(library.declarations());
-  const Groups methods = group(std::move(method_declarations));
+  const Groups methods = group(library.method_declarations());
 
   if (session.options.json) {
     print_json(session.terminal,

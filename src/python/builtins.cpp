@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/python_calls.h"
 #include "python/block.h"
 #include "python/conversation.h"
-#include "support/text.h"
 #include "value/operators.h"
 #include "vm/intrinsics.h"
 
@@ -14,30 +14,6 @@ namespace {
 
 constexpr Declaration reading{.name = "python.call", .effect = EffectClass::Read};
 constexpr Declaration writing{.name = "python.call", .effect = EffectClass::Write};
-
-bool is_among(std::string_view name, std::string_view names) {
-  const std::vector<std::string_view> list = split(names, " ");
-  return std::ranges::find(list, name) != list.end();
-}
-
-// An object can do anything, even as it is iterated, so with one only a plain look counts as a read.
-bool only_reads(std::string_view name, bool has_objects) {
-  if (has_objects) {
-    return is_among(
-               name,
-               "abs bool callable dir float format getattr hasattr hash id int isinstance issubclass len "
-               "repr round str type json.dumps time.mktime time.strftime") ||
-           name.starts_with("os.path.");
-  }
-  if (name.starts_with("os.")) {
-    return name.starts_with("os.path.") || name.starts_with("os.get") ||
-           is_among(name.substr(3),
-                    "access cpu_count environ.get environ.copy fspath listdir lstat readlink scandir "
-                    "stat strerror uname urandom walk");
-  }
-  if (name.starts_with("sys.")) return name.starts_with("sys.get");
-  return !is_among(name, "exec eval __import__ time.clock_settime time.clock_settime_ns");
-}
 
 // `what` is a map that names the thing to call or fetch. `arguments` and `named` are null if there are none.
 // `is_read` is told whether they hold Python objects. `source` is left out of the journal, which has it
@@ -74,8 +50,9 @@ vm::Routine<Value> block(vm::Fiber& fiber, vm::Arguments arguments) {
 }
 
 vm::Routine<Value> call(vm::Fiber& fiber, vm::Arguments arguments) {
-  return evaluate(fiber, make_map({{"name", arguments[0]}}), arguments[1], arguments[2],
-                  [name = arguments[0]](bool has_objects) { return only_reads(name.text(), has_objects); });
+  return evaluate(
+      fiber, make_map({{"name", arguments[0]}}), arguments[1], arguments[2],
+      [name = arguments[0]](bool has_objects) { return python_call_only_reads(name.text(), has_objects); });
 }
 
 vm::Routine<Value> value(vm::Fiber& fiber, vm::Arguments arguments) {
@@ -90,7 +67,8 @@ vm::Routine<Value> method(vm::Fiber& fiber, vm::Arguments arguments) {
 }
 
 vm::Routine<Value> operation(vm::Fiber& fiber, vm::Arguments arguments) {
-  const bool is_read = !is_among(arguments[0].text(), "setitem setattr list");
+  const std::string_view name = arguments[0].text();
+  const bool is_read = name != "setitem" && name != "setattr" && name != "list";
   return evaluate(fiber, make_map({{"operation", arguments[0]}}), arguments[1], {},
                   [is_read](bool) { return is_read; });
 }

@@ -216,7 +216,8 @@ class Lexer {
       offset_ += punctuator->text.size();
       if (!punctuator->advice.empty()) {
         complain(Code::ForeignSyntax, span_of(begin, offset_),
-                 fmt::format("Nexa has no `{}`", punctuator->text))
+                 punctuator->text == "`" ? "Nexa has no backticks"
+                                         : fmt::format("Nexa has no `{}`", punctuator->text))
             .help(std::string(punctuator->advice));
       }
       return punctuator->kind;

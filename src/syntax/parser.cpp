@@ -135,6 +135,10 @@ std::string Parser::advice_at_failure(std::string_view expected) const {
   };
   const bool wants_block = expected == "`{`";
   const Kind kind = at_->kind;
+  const std::string_view previous = at_ == tokens_.tokens.data() ? "" : text(at_[-1]);
+  if (previous == "catch" && wants_block) return "write `catch (e) { ... }` or `catch (e: Kind) { ... }`";
+  if (previous == "case") return "an arm is `pattern => result`, without `case`";
+  if (previous == "mut") return "every variable can change, so leave `mut` out";
   if (kind == Kind::Colon && wants_block) return "a block stands between `{` and `}`";
   if (kind == Kind::Assign && wants_block) return "to compare, write `==`";
   if (kind == Kind::Colon && earlier_in_line(Kind::Question)) return std::string(choice);

@@ -62,4 +62,10 @@ std::vector<const Declaration*> Library::declarations() const {
   return named;
 }
 
+std::vector<const Declaration*> Library::method_declarations() const {
+  std::vector<const Declaration*> all;
+  for (const Builtin* builtin : method_list_) all.push_back(&builtin->declaration);
+  return all;
+}
+
 }  // namespace nexa::vm

@@ -24,6 +24,7 @@ class Library : public Catalog {
 
   const Declaration* find(std::string_view name) const override;
   std::vector<const Declaration*> declarations() const override;
+  std::vector<const Declaration*> method_declarations() const override;
 
  private:
   std::vector<const Builtin*> function_list_;

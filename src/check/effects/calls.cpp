@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "catalog/python_calls.h"
 #include "check/context.h"
 #include "check/effects/builder.h"
 #include "support/unicode.h"
@@ -160,7 +161,10 @@ void Builder::call(const ast::Expr& callee, ast::Arguments arguments) {
   const bool repeats = builtin != nullptr && calls_for_each_item(builtin->declaration->name);
   pass(arguments, repeats);
   if (builtin != nullptr) return add_builtin(*builtin->declaration, callee.span, arguments);
-  if (const auto* python = std::get_if<binding::PythonName>(&bound)) add_write(python->path, callee.span);
+  if (const auto* python = std::get_if<binding::PythonName>(&bound);
+      python != nullptr && !python_call_only_reads(python->path, false)) {
+    add_write(python->path, callee.span);
+  }
   use(target, callee.span);
   if (!declared_index(bound, DeclaredKind::Function)) add({.kind = Kind::Hazard, .span = callee.span});
 }

@@ -24,7 +24,11 @@ class FakeCatalog : public Catalog {
     return all;
   }
 
+  std::vector<const Declaration*> method_declarations() const override { return {&run, &run_result}; }
+
  private:
+  static constexpr Declaration run{"agent.run"};
+  static constexpr Declaration run_result{"agent.run_result"};
   static constexpr auto builtins = std::to_array<Declaration>({
       {"print", "*values, sep = \" \""},
       {"len", "value"},
