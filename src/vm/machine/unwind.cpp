@@ -127,7 +127,10 @@ bool Machine::handle_in_frame(Value& error) {
       error = suppress(std::move(slot), std::move(error));
     } else if (handler.kind == Handler::Kind::Question && !is_stop) {
       error.as_error().also_match(kinds::propagation);
-      if (handler.records) slot = make_tuple({error, error});
+      if (!handler.records) continue;
+      // In `f(g()?)?` the inner one has recorded its payload already.
+      const bool is_recorded = slot.is(Tag::Tuple) && slot.items().front().as_object() == error.as_object();
+      if (!is_recorded) slot = make_tuple({error, error});
     }
   }
   return false;
