@@ -9,10 +9,11 @@ namespace {
 // The branches of one `gather` that have begun and not yet been collected.
 class Team {
  public:
-  Team(Task& leader, const Branch& branch) : leader_{leader}, branch_{branch} {}
+  Team(Task& leader, const Branch& branch) : leader_{leader}, branch_{branch} { ++leader.teams_led; }
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team() {
+    --leader_.teams_led;
     for (const auto& [index, member] : members_) member->on_finish(nullptr);
   }
 
@@ -38,8 +39,10 @@ class Team {
 
   // Branches may use their leader's locals, so not even a stop lets it leave before they have ended.
   vm::Routine<> disband(std::vector<vm::Completion>& completions) {
+    for (const auto& [index, member] : members_) {
+      if (member->cancel() && leader_.is_abandoned()) member->abandon();
+    }
     const Task::Shield shield{leader_};
-    for (const auto& [index, member] : members_) member->cancel();
     while (!members_.empty()) co_await collect_into(completions);
   }
 

@@ -42,8 +42,16 @@ std::int64_t Scheduler::run(std::int64_t turns) {
   std::int64_t left = turns;
   while (!ready_.empty() && left > 0) {
     const std::shared_ptr<Task> task = ready_.front();
-    const vm::Pause pause = task->fiber().run(left);
-    if (pause == vm::Pause::OutOfTurns) return turns;
+    // An abandoned task goes turn by turn, so that where it is dropped does not depend on the slices.
+    const std::int64_t allowed = task->is_abandoned_ ? 1 : left;
+    std::int64_t unused = allowed;
+    const vm::Pause pause = task->fiber().run(unused);
+    if (pause == vm::Pause::OutOfTurns) {
+      left -= allowed;
+      if (task->is_abandoned_) task->abandon();
+      continue;
+    }
+    left -= allowed - unused;
 
     --left;
     ready_.pop_front();
@@ -83,7 +91,8 @@ void Scheduler::break_deadlock() {
   const auto cancelled = std::find_if(tasks_.rbegin(), tasks_.rend(),
                                       [](const auto& task) { return task.second->is_cancelled(); });
   if (cancelled != tasks_.rend()) {
-    drop(*cancelled->second);
+    Task& stuck = *cancelled->second;
+    stuck.shields_ > 0 ? drop(stuck) : stuck.abandon();
     return;
   }
   if (root_->is_finished()) {

@@ -102,7 +102,7 @@ std::shared_ptr<Task> Task::spawn(Body body, Kind kind) {
   child->fiber_->flow_state() = FlowState::of(*fiber_);
   child->tool = tool;
   const bool is_too_late = kind == Kind::Background && scheduler_.is_root_waiting_for_the_rest_;
-  if (is_too_late) child->cancel();
+  if (is_too_late || is_abandoned()) child->cancel();
   return child;
 }
 
@@ -158,6 +158,7 @@ void Task::interrupt(Value stop) {
 
 void Task::check_stop() {
   if (std::optional<Value> stop = fiber_->take_interruption()) raise(std::move(*stop));
+  if (is_abandoned()) raise(cancellation_);
 }
 
 std::optional<Value> Task::retire(const Value& stop, std::size_t first_rival) {
@@ -189,8 +190,8 @@ void Task::begin_cleanup() {
 void Task::abandon() {
   is_abandoned_ = true;
   if (shields_ > 0 || is_finished()) return;
-  if (is_in_doubt(*this)) {
-    interrupt(cancellation_);  // It unwinds to the call, which waits for the resolution.
+  if (teams_led > 0 || is_in_doubt(*this)) {
+    interrupt(cancellation_);  // It unwinds to where it waits for its branches, or for the resolution.
   } else {
     scheduler_.drop(*this);
   }

@@ -145,6 +145,8 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
   std::shared_ptr<ToolFrame> tool;
   // Since it last waited.
   int empty_polls = 0;
+  // How many sets of branches it leads. They may use its locals, so it must outlive them.
+  int teams_led = 0;
 
   // Holds stops back for as long as it lasts: a write must not be abandoned halfway.
   class Shield {
@@ -160,6 +162,9 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
 
   // Asks the task to unwind with this stop.
   void interrupt(Value stop);
+  // Gives up a cancelled task's cleanup. It begins no further effect, and is dropped as soon as it can be.
+  void abandon();
+  bool is_abandoned() const { return is_abandoned_ && shields_ == 0; }
   // Whether a stop waits for just one shield to come down.
   bool has_stop_due() const { return held_stop_ && shields_ == 1; }
   bool is_ready() const { return is_ready_; }
@@ -172,7 +177,6 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
 
   vm::Routine<Value> live();
   void begin_cleanup();
-  void abandon();
   // Destroys its routines where they stand.
   void release();
 
@@ -188,7 +192,7 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
 
   bool is_ready_ = false;
   bool is_deadlocked_ = false;
-  // Its cleanup took too long. It is dropped as soon as no shield is up.
+  // It counts only while no shield is up.
   bool is_abandoned_ = false;
   bool failure_seen_ = false;
   std::optional<vm::Completion> completion_;

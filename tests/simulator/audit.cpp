@@ -62,6 +62,17 @@ void check_bookings_are_recorded(const Script& script, const Disk& disk, Witness
   }
 }
 
+void check_abandonment(const Disk& disk, Witness& witness) {
+  int stops = 0;
+  std::set<std::uint64_t> begun;
+  for (const Entry* entry : standing_entries(disk.journal())) {
+    stops += entry->kind == EntryKind::Stopped ? 1 : 0;
+    const bool is_new_write = entry->kind == EntryKind::Intent && begun.insert(entry->fingerprint).second;
+    witness.expect(!is_new_write || stops < 2, Rule::ResultPossible,
+                   "{} began after the cleanup was abandoned", entry->effect_id);
+  }
+}
+
 void check_prints(const std::vector<Stay>& stays, const Disk& disk, bool were_entries_taken_back,
                   const std::vector<std::string>& replayed, Witness& witness) {
   const std::vector<const Entry*> standing = standing_entries(disk.journal());

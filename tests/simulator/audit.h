@@ -24,6 +24,9 @@ void check_departure(const Disk& disk, journal::Status status, Witness& witness)
 
 void check_bookings_are_recorded(const Script& script, const Disk& disk, Witness& witness);
 
+// After a second stop, only the writes that had begun are seen through.
+void check_abandonment(const Disk& disk, Witness& witness);
+
 // The stays together must have shown exactly what a replay prints, apart from the lines that came after a
 // stay's last entry and were then printed again. Only a crash, or entries taken back, excuses those.
 void check_prints(const std::vector<Stay>& stays, const Disk& disk, bool were_entries_taken_back,

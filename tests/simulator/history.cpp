@@ -192,6 +192,7 @@ class History {
     }
     const run::Report report = run::read_report(disk_.record().summary);
     check_limits(report.status);
+    check_abandonment(disk_, witness_);
     check_bookings_are_recorded(script_, disk_, witness_);
 
     execution_ = runtime_.replay(disk_.record().origin.id, screen_);

@@ -102,5 +102,22 @@ TEST(Recovery, ARetryDoesNotKeepTheOldBudgetsRefusal) {
   EXPECT_TRUE(verdict.violations.empty()) << verdict.account;
 }
 
+TEST(Recovery, AbandonedCleanupBeginsNothingAndLeavesNoBranchBehind) {
+  const Step race{Kind::Race, {{Kind::PlainWrite}, {Kind::Read}}};
+  const Step inner{Kind::Defer, {{Kind::PlainWrite}, race}};
+  const Script script{{Kind::Defer, {inner, {Kind::PlainWrite}}}};
+  Machine machine;
+  const auto program = machine.compile(script.source());
+  for (int write = 0; write < 4; ++write) {
+    for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+      const Schedule schedule{.seed = seed,
+                              .disruptions = {{Blow::Interrupt, 0, Moment::AfterSync, true},
+                                              {Blow::Interrupt, write, Moment::AfterCommit}}};
+      const Verdict verdict = live_through(machine, script, program, schedule);
+      ASSERT_TRUE(verdict.violations.empty()) << verdict.account;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace nexa::simulator
