@@ -34,7 +34,9 @@ class Layout {
   io::Sandbox make() && {
     // Only what exists can be covered, and what confined code put in these would be believed later.
     for (const char* name : {"/.nexa", "/.nexa_cache"}) ::mkdir((root_ + name).c_str(), 0700);
-    ::mkdir((root_ + "/.git/hooks").c_str(), 0777);
+    if (const std::string git = real_path(root_ + "/.git"); io::is_within(git, root_)) {
+      ::mkdir((git + "/hooks").c_str(), 0777);
+    }
 
     walk();
     // A project in /usr/src/app takes its keys from the folders above it too.
