@@ -12,7 +12,7 @@ namespace nexa::agent {
 
 Tool tool_of_builtin(run::Task& task, const Declaration& declaration);
 
-// The builtin that has an alias ending in this name, or whose tool name it is.
+// The builtin that has this tool name, or had it in older programs.
 std::optional<Tool> builtin_tool_named(run::Task& task, std::string_view name);
 
 // Knows JSON Schema's type names and the language's own.

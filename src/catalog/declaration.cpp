@@ -80,10 +80,7 @@ std::string_view tool_name(const Declaration& declaration) {
 const Declaration* find_builtin_tool(const Catalog& catalog, std::string_view name) {
   if (const std::string_view older = builtin_of_older_tool(name); !older.empty()) return catalog.find(older);
   for (const Declaration* declaration : declarations_under(catalog, "std")) {
-    if (tool_name(*declaration) == name ||
-        std::ranges::count(split(declaration->aliases, " "), name, last_part) > 0) {
-      return declaration;
-    }
+    if (tool_name(*declaration) == name) return declaration;
   }
   return nullptr;
 }

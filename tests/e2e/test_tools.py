@@ -299,6 +299,12 @@ def test_older_tool_names_bind_to_builtins(nexa, ledger):
         assert re.fullmatch(pattern, result), (name, result)
 
 
+def test_a_tool_without_code_never_becomes_a_shell_by_chance(nexa):
+    chat = Chat(nexa, "tool execute {}\nagent A uses execute {}", code=1)
+
+    assert "write `fn execute`" in chat.ran.stderr and chat.requests == []
+
+
 def test_an_older_name_is_guarded_like_the_builtin(nexa):
     source = "tool std_shell_execute {}\nagent A uses std_shell_execute {}"
     chat = Chat(nexa, source, ("std_shell_execute", {"command": "touch made"}))
