@@ -28,8 +28,12 @@ constexpr std::string_view reader_schema = R"({
                  "limit": {"type": "integer", "minimum": 1}},
   "required": ["artifact_id"], "additionalProperties": false})";
 
+const ArtifactSettings& settings_of(const run::Task& task) {
+  return task.attachments().get<ArtifactSettings>();
+}
+
 std::string path_of(const run::Task& task, std::string_view id) {
-  return resolve_path(task, fmt::format(".nexa/artifacts/{}", id));
+  return resolve_path(task, fmt::format("{}/{}", settings_of(task).folder, id));
 }
 
 std::int64_t count_in(const Value& arguments, std::string_view name, std::int64_t otherwise) {
@@ -50,21 +54,27 @@ Value read_part(const run::Task& task, const Value& arguments) {
   std::optional<std::string> text = read_if_present(path);
   if (!text) raise(kinds::file_not_found, "there is no artifact {}", id);
   const std::int64_t offset = count_in(arguments, "offset", 0);
-  const std::int64_t limit =
-      std::min(count_in(arguments, "limit", default_read_characters), max_read_characters);
+  const std::int64_t limit = std::min({count_in(arguments, "limit", default_read_characters),
+                                       max_read_characters, settings_of(task).threshold_characters});
   return get_slice(repair_utf8(std::move(*text)), offset, offset + limit, {});
 }
 
 }  // namespace
 
+bool needs_artifact(const run::Task& task, std::string_view text) {
+  const auto threshold = static_cast<std::size_t>(settings_of(task).threshold_characters);
+  return text.size() > threshold && count_code_points(text) > threshold;
+}
+
 vm::Routine<std::string> save_artifact(run::Task& task, const std::string& text) {
   std::function<FileToSave()> describe = [&] {
     const Value kept = task.secrets().redact_text(text);
     const std::string id = io::sha256_hex(kept.text());
+    const std::int64_t shown = std::min(preview_characters, settings_of(task).threshold_characters / 4);
     return FileToSave{path_of(task, id), std::string{kept.text()},
                       make_map({{"artifact_id", id},
                                 {"characters", kept.as_string().length()},
-                                {"preview", get_slice(kept, 0, preview_characters, {})}})};
+                                {"preview", get_slice(kept, 0, shown, {})}})};
   };
   Value notice = co_await save_effect(task, saving, make_map(), std::move(describe));
   notice.own_map().set("read_tool", reader_name);

@@ -46,11 +46,6 @@ Message result_message(const providers::ToolCall& call, const vm::Completion& co
   }
 }
 
-bool is_too_long(std::string_view text) {
-  return text.size() > artifact_threshold_characters &&
-         count_code_points(text) > artifact_threshold_characters;
-}
-
 }  // namespace
 
 AgentCall::AgentCall(run::Task& task, DefinitionPointer definition, History history, Printing printing)
@@ -97,6 +92,26 @@ vm::Routine<Value> AgentCall::take_turn(Input input) {
   co_return answer;
 }
 
+vm::Routine<Value> AgentCall::finish_turn(Input input) {
+  const Definition& agent = *definition_;
+  if (!agent.experience_path.empty()) co_await load_experience();
+  const History& history = progress_.history;
+  window_ = {.turn_start = history.start_of_last_turns(1)};
+  if (agent.max_history_turns)
+    window_.first_sent = history.start_of_last_turns(static_cast<std::size_t>(*agent.max_history_turns));
+
+  std::optional<Value> answer;
+  const Message& last = *history.messages().back();
+  if (last.role == Role::Assistant && last.calls.empty()) answer = co_await read_or_correct(last.text);
+  co_await answer_open_calls();
+  if (!answer) answer = co_await converse();
+
+  std::vector<Value> contract_arguments{input.text, input.arguments, *answer};
+  if (!agent.postcondition.is_null())
+    co_await task_.fiber().call(agent.postcondition, std::move(contract_arguments));
+  co_return std::move(*answer);
+}
+
 void AgentCall::begin_turn(const std::vector<std::string>& received, Input input) {
   History& history = progress_.history;
   window_ = {.turn_start = history.size()};
@@ -139,11 +154,12 @@ vm::Routine<Value> AgentCall::converse() {
     text += reply.text;
     if (fires_hooks()) co_await fire_hooks(task_, HookEvent::AfterStep);
     if (!reply.calls.empty()) {
-      co_await answer_calls(reply);
+      co_await answer_open_calls();
     } else if (received.is_paused) {
       continue;
-    } else if (std::optional<Value> answer = read_or_correct(text)) {
-      co_return std::move(*answer);
+    } else {
+      std::optional<Value> answer = co_await read_or_correct(text);
+      if (answer) co_return std::move(*answer);
     }
     text.clear();
   }
@@ -170,14 +186,26 @@ vm::Routine<Value> AgentCall::converse_through_cache() {
   co_return answer;
 }
 
-std::optional<Value> AgentCall::read_or_correct(const std::string& answer) {
+vm::Routine<std::optional<Value>> AgentCall::read_or_correct(const std::string& answer) {
+  const OutputRule& rule = definition_->output;
+  std::optional<Value> value;
   std::string problem;
   try {
-    Value value = definition_->output.read(answer);
-    progress_.output = answer;
-    return value;
+    value = rule.read(answer);
   } catch (const Raised& raised) {
     problem = raised.error.as_error().message;
+  }
+  if (value && !rule.review.is_null()) {
+    std::vector<Value> arguments{*value};
+    const Value objection = co_await task_.fiber().call(rule.review, std::move(arguments));
+    if (!objection.is_null()) {
+      problem = display(objection);
+      value.reset();
+    }
+  }
+  if (value) {
+    progress_.output = answer;
+    co_return value;
   }
   if (!spend_correction()) {
     raise(kinds::validation, "agent `{}` gave no valid answer after {} correction(s): {}", definition_->name,
@@ -186,7 +214,7 @@ std::optional<Value> AgentCall::read_or_correct(const std::string& answer) {
   progress_.history.add(
       {.text = fmt::format("That answer was not valid: {}. Answer again, with valid JSON only.", problem),
        .name = std::string{providers::correction_name}});
-  return std::nullopt;
+  co_return std::nullopt;
 }
 
 bool AgentCall::spend_correction() {
@@ -276,9 +304,10 @@ vm::Routine<providers::Answer> AgentCall::ask_once(std::int64_t attempt) {
   co_return answer;
 }
 
-vm::Routine<> AgentCall::answer_calls(const Message& reply) {
+vm::Routine<> AgentCall::answer_open_calls() {
   bool is_corrected = false;
-  for (const providers::ToolCall& call : reply.calls) {
+  for (const providers::ToolCall* open : progress_.history.open_calls()) {
+    const providers::ToolCall& call = *open;
     task_.check_stop();
     auto checked = check(call);
     if (const auto* problem = std::get_if<std::string>(&checked)) {
@@ -324,7 +353,7 @@ vm::Routine<Message> AgentCall::answer_call(const providers::ToolCall& call, Too
   progress_.has_written = progress_.has_written || outcome.has_written;
   if (outcome.completion.stopped()) raise(outcome.completion.value);
   Message result = result_message(call, outcome.completion);
-  if (is_too_long(result.text)) result.text = co_await save_artifact(task_, result.text);
+  if (needs_artifact(task_, result.text)) result.text = co_await save_artifact(task_, result.text);
   co_return result;
 }
 

@@ -21,6 +21,8 @@ class AgentCall {
 
   // Gives the validated answer.
   vm::Routine<Value> take_turn(Input input);
+  // The same for a turn that the history already holds the start of. Only contracts see the input.
+  vm::Routine<Value> finish_turn(Input input);
   // Runs one turn, or a routine that takes several, under the agent's timeout. Its failure is the call's,
   // of which the hooks are told.
   vm::Routine<Value> within_timeout(vm::Routine<Value> turns);
@@ -33,7 +35,7 @@ class AgentCall {
   void begin_turn(const std::vector<std::string>& received, Input input);
   vm::Routine<Value> converse();
   vm::Routine<Value> converse_through_cache();
-  std::optional<Value> read_or_correct(const std::string& answer);
+  vm::Routine<std::optional<Value>> read_or_correct(const std::string& answer);
   bool spend_correction();
   void end_printed_line(std::string_view text);
   bool fires_hooks() const;
@@ -43,7 +45,7 @@ class AgentCall {
   vm::Routine<providers::Answer> ask_current_model();
   vm::Routine<providers::Answer> ask_once(std::int64_t attempt);
 
-  vm::Routine<> answer_calls(const providers::Message& reply);
+  vm::Routine<> answer_open_calls();
   std::variant<ToolSet::Accepted, std::string> check(const providers::ToolCall& call) const;
   vm::Routine<providers::Message> answer_call(const providers::ToolCall& call, ToolSet::Accepted accepted);
 

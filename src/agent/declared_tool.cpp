@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/builtin_tools.h"
+#include "agent/host.h"
 #include "agent/properties.h"
 #include "agent/python_tool.h"
 #include "agent/typed_json.h"
@@ -145,6 +146,7 @@ vm::Routine<ToolPointer> DeclaredTool::tool(run::Task& task) {
   tool.approval = read_approval(options);
   tool.needs_sandbox = options.flag("sandbox");
   tool.recovery = read_recovery(options);
+  bind_to_host(task, tool);
   // Another task may have been quicker, and be using its own.
   if (!tool_) tool_ = std::make_shared<const Tool>(std::move(tool));
   co_return tool_;

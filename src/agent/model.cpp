@@ -5,6 +5,7 @@
 
 #include "agent/exchange.h"
 #include "agent/file_effects.h"
+#include "agent/host.h"
 #include "agent/model_override.h"
 #include "io/digest.h"
 #include "io/files.h"
@@ -125,6 +126,7 @@ Model::Model(const config::Configuration& configuration, std::string name, std::
 
 io::Pending Model::ask(run::Task& task, const providers::Request& request, io::Duration timeout,
                        providers::TextSink on_text, std::function<void(providers::Answer)> done) {
+  if (has_host_model(task)) return ask_host_model(task, name_, request, std::move(done));
   open(task);
   io::Loop& loop = task.world().loop;
   if (providers::Script* recording = task.attachments().get<ModelOverride>().recording.get()) {
@@ -152,6 +154,7 @@ io::Pending Model::ask(run::Task& task, const providers::Request& request, io::D
 }
 
 std::string Model::cache_key(run::Task& task, providers::Request request) {
+  if (has_host_model(task)) return host_cache_key(task, name_, request);
   open(task);
   if (script_ || task.attachments().get<ModelOverride>().recording) return {};
   request.stream = false;

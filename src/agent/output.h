@@ -19,6 +19,8 @@ struct OutputRule {
   std::string protocol;
   // Gives the answer's value, or raises a ValidationError that says what is wrong.
   std::function<Value(std::string_view reply)> read = [](std::string_view reply) { return Value{reply}; };
+  // Null, or a function of that value which gives null, or else what is wrong with it. It may take effects.
+  Value review;
 };
 
 OutputRule protocol_output(std::string_view agent, const vm::Type& protocol);

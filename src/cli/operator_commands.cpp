@@ -7,8 +7,10 @@
 #include "cli/attend.h"
 #include "cli/commands.h"
 #include "cli/json_report.h"
+#include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/text.h"
+#include "support/unicode.h"
 #include "value/json.h"
 
 namespace nexa::cli {
@@ -79,6 +81,9 @@ int acknowledge(Session& session, const std::string& run_id) {
   } else if (session.platform.store().is_owned(run_id) || is_finished(record.summary.status)) {
     session.terminal.write_error(
         fmt::format("Recorded. The process that has run {} takes it from here.\n", run_id));
+  } else if (const std::string host = runtime::host_of(record.origin); !host.empty()) {
+    session.terminal.write_error(escape_controls(
+        fmt::format("Recorded. Run {} goes on from {}: run the program that started it.\n", run_id, host)));
   } else {
     session.terminal.write_error(
         fmt::format("Recorded. To go on:\n  {}\n", session.command({"resume", run_id})));
@@ -88,6 +93,7 @@ int acknowledge(Session& session, const std::string& run_id) {
 
 int go_on(Session& session, const Operator& desk) {
   const std::string& run_id = desk.record().origin.id;
+  if (!runtime::host_of(desk.record().origin).empty()) return acknowledge(session, run_id);
   std::unique_ptr<runtime::Execution> execution = try_to_resume(session, run_id);
   return execution ? attend_and_explain(session, std::move(execution)) : acknowledge(session, run_id);
 }

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "agent/chat.h"
+#include "agent/host.h"
+#include "agent/hosted_turn.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
+#include "value/portable.h"
 #include "value/propagation.h"
 
 namespace nexa::runtime {
@@ -54,7 +57,12 @@ vm::Routine<Value> call_flow(vm::Fiber& fiber, Value invocation) {
   const std::string_view name = member_text(invocation, "flow");
   const std::optional<Value> flow = fiber.instance().declared(name);
   if (!flow) raise(kinds::name, "the program has no flow `{}`", name);
-  const vm::Routine<Value> calling = fiber.call(*flow, {}, member(invocation, "arguments"));
+  const Value list = member(invocation, "positional");
+  const std::vector<Value> positional = list.is_null() ? std::vector<Value>{} : list.items();
+  const Value named = member(invocation, "arguments");
+  const std::string_view method = member_text(invocation, "method");
+  const vm::Routine<Value> calling = method.empty() ? fiber.call(*flow, positional, named)
+                                                    : fiber.call_method(*flow, method, positional, named);
   Value result = co_await calling;
   if (result.is(Tag::Err)) raise(propagated_error(result.unboxed()));
   co_return result;
@@ -115,6 +123,10 @@ agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_i
           .overrides = member(invocation, "overrides")};
 }
 
+std::string host_of(const journal::RunOrigin& origin) {
+  return std::string{member_text(member(from_portable(origin.invocation), "call"), "host")};
+}
+
 std::vector<std::string> input_names(const Value& invocation) {
   std::vector<std::string> names;
   if (const Value inputs = member(invocation, "inputs"); inputs.is(Tag::Map)) {
@@ -126,6 +138,9 @@ std::vector<std::string> input_names(const Value& invocation) {
 run::Task::Body entry_for(const Value& invocation) {
   return [invocation](run::Task& task) {
     vm::Fiber& fiber = task.fiber();
+    task.attachments().get<agent::Host>().tools = member(invocation, "tools");
+    if (!member(invocation, "hosted_agent").is_null())
+      return task.attachments().get<agent::HostedTurn>().take(task);
     if (const Value test = member(invocation, "test"); test.is(Tag::Int)) {
       return fiber.instance().run_test(fiber, static_cast<std::size_t>(test.as_int()));
     }

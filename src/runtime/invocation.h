@@ -15,6 +15,10 @@
 //   {test: INDEX}
 //   {agent: NAME, task, messages, overrides}
 //   {chat: NAME}
+//   {hosted_agent: NAME}      see agent/hosted_turn.h
+//
+// A flow may also have a `positional` list, and be an agent, with a `method`. Any form may name the `host`
+// that it needs, and list the `tools` which that lends it.
 namespace nexa::runtime {
 
 using TextInputs = std::map<std::string, std::string>;
@@ -31,6 +35,9 @@ Value invoke_agent(const Program& program, const agent::SingleTurn& turn);
 Value invoke_chat(const Program& program, const std::string& agent);
 // Throws a Refusal if the run is no agent's turn.
 agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_id);
+
+// Empty unless only the program that started the run can go on with it.
+std::string host_of(const journal::RunOrigin& origin);
 
 std::vector<std::string> input_names(const Value& invocation);
 run::Task::Body entry_for(const Value& invocation);

@@ -5,6 +5,7 @@
 
 #include "io/files.h"
 #include "run/payload.h"
+#include "runtime/invocation.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
@@ -56,7 +57,8 @@ run::Report current_report(const Runtime& runtime, const RunRecord& record) {
 
 bool can_go_on(const Runtime& runtime, const RunRecord& record) {
   const journal::Status status = record.summary.status;
-  if (is_finished(status) || status == journal::Status::Running) return false;
+  if (is_finished(status) || status == journal::Status::Running || !host_of(record.origin).empty())
+    return false;
   if (status == journal::Status::Interrupted || !runtime.platform().store().inbox(record.origin.id).empty())
     return true;
   return std::ranges::any_of(run::read_report(record.summary).pending,

@@ -13,7 +13,7 @@ namespace nexa::runtime {
 // A run's report, less the pending items that have been answered and only wait for a resume.
 run::Report current_report(const Runtime& runtime, const journal::RunRecord& record);
 
-// Whether resuming the run now would get it any further.
+// Whether resuming the run now, without any host, would get it any further.
 bool can_go_on(const Runtime& runtime, const journal::RunRecord& record);
 
 // What a person can say to one run. Each word is on the disk when its call returns, and is acted on by the

@@ -28,7 +28,7 @@ LocalPlatform::LocalPlatform(std::string store_path)
   }
 }
 
-std::string LocalPlatform::user_name() const {
+std::string local_user_name() {
   const passwd* account = getpwuid(getuid());
   return account != nullptr ? account->pw_name : std::to_string(getuid());
 }

@@ -30,6 +30,9 @@ class Platform {
   virtual bool has_store() const = 0;
 };
 
+// The account that this process runs under.
+std::string local_user_name();
+
 // This machine, with this process's environment and working folder.
 class LocalPlatform final : public Platform {
  public:
@@ -41,7 +44,7 @@ class LocalPlatform final : public Platform {
   io::Processes& processes() override { return *processes_; }
   const config::Environment& environment() const override { return environment_; }
   const std::string& working_folder() const override { return working_folder_; }
-  std::string user_name() const override;
+  std::string user_name() const override { return local_user_name(); }
   journal::Store& store() override;
   bool has_store() const override;
 

@@ -42,14 +42,21 @@ Value invocation_of(const RunOrigin& origin, run::Secrets& secrets) {
   return member(from_portable(secrets.restore_json(origin.invocation)), "call");
 }
 
+// Rewording a lent tool makes no other job: the run keeps the descriptions that it started with.
+bool is_same_call(Value stored, Value given) {
+  stored.own_map().erase("tools");
+  given.own_map().erase("tools");
+  return equal(stored, given);
+}
+
 bool is_same_job(const RunOrigin& origin, const Program& program, const Value& invocation,
                  run::Secrets& secrets) {
   if (origin.program_path != program.path()) return false;
   // A key may have been rotated, or have stopped counting as a secret.
   const Value redacted = from_portable(run::encode_payload(invocation, secrets));
-  if (equal(member(from_portable(origin.invocation), "call"), redacted)) return true;
+  if (is_same_call(member(from_portable(origin.invocation), "call"), redacted)) return true;
   try {
-    return equal(invocation_of(origin, secrets), invocation);
+    return is_same_call(invocation_of(origin, secrets), invocation);
   } catch (const run::Fault&) {
     return false;
   }
@@ -135,8 +142,8 @@ std::unique_ptr<Execution> Runtime::take_up_again(const RunRecord& record, const
     refuse("run {} was started with {}; choose another id", origin.id,
            origin.program_path == program.path() ? "other inputs" : origin.program_path);
   }
-  std::unique_ptr<Execution> execution =
-      resume(origin.id, {.limits = options.limits, .input = run::InputSource::Repeated}, console);
+  std::unique_ptr<Execution> execution = resume(
+      origin.id, {.limits = options.limits, .has_host = true, .input = run::InputSource::Repeated}, console);
   if (execution->program() && execution->program()->files() != program.files()) {
     console.write_error(
         escape_controls(fmt::format("note: run {} goes on with the source that it started with; `nexa resume "
@@ -172,6 +179,8 @@ std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const Resu
   }
 
   const RunOrigin& origin = record.origin;
+  if (const std::string host = host_of(origin); !host.empty() && !options.has_host)
+    refuse("run {} goes on from {}, which has its code: run the program that started it", run_id, host);
   if (!std::filesystem::is_directory(origin.working_folder)) {
     refuse("run {} works in {}, which is not there now; put the folder, or a link to it, back there", run_id,
            origin.working_folder);

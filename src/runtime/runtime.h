@@ -31,6 +31,8 @@ struct ResumeOptions {
   run::Limits limits;
   // Takes a failed or stopped run back to where it can be tried again.
   bool is_retry = false;
+  // The caller serves the tools that the run's host lent it. Such a run is refused otherwise.
+  bool has_host = false;
   // Unless a person is typing.
   run::InputSource input = run::InputSource::Unrelated;
 };
