@@ -3,6 +3,7 @@ project(Nexa VERSION 0.1.0 LANGUAGES CXX)
 
 option(NEXA_TESTS "Build the C++ tests" OFF)
 option(NEXA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(NEXA_PYTHON_MODULE "Build the Python package; needs pybind11 in Python_EXECUTABLE" OFF)
 option(NEXA_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -14,6 +15,10 @@ foreach(layer support catalog syntax check value vm io journal config run provid
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+if(NEXA_PYTHON_MODULE)
+  add_subdirectory(python)
+endif()
 
 if(NEXA_FUZZ)
   add_subdirectory(tests/fuzz)

@@ -9,7 +9,7 @@ build_packages=(
 )
 oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1.81-dev.
 venv_packages=(python3-venv)
-test_packages=(bubblewrap libgtest-dev "${venv_packages[@]}")
+test_packages=(bubblewrap libgtest-dev python3-dev "${venv_packages[@]}")
 format_packages=(clang-format-19)
 tidy_packages=(clang-tidy-19)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.

@@ -121,6 +121,9 @@ class Grammar {
     check.add_flag("--effects", options_.lists_effects,
                    "List the writes of each flow and tool, and how they recover");
 
+    add_program(add(app_, "build", build_command, "Write a Python module that loads a program",
+                    "nexa build desk.nx"));
+
     CLI::App& test = add(app_, "test", test_command, "Run a program's tests", "nexa test desk.nx --record");
     add_program(test);
     test.add_flag("--record", options_.record, "Ask the real model, and keep its replies for later runs");

@@ -11,6 +11,9 @@ using Command = int (*)(Session&);
 int run_command(Session& session);
 int check_command(Session& session);
 
+// build_command.cpp
+int build_command(Session& session);
+
 // test_command.cpp
 int test_command(Session& session);
 

@@ -2,6 +2,10 @@
 # The archive comes first because it starts faster.
 find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
 add_library(nexa_sqlite INTERFACE)
-target_link_libraries(nexa_sqlite INTERFACE ${SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+# The Python module takes the shared library instead, which is the one that Python's `sqlite3` loads.
+find_library(SQLITE_SHARED_LIBRARY sqlite3 REQUIRED)
+target_link_libraries(nexa_sqlite INTERFACE
+  $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>,${SQLITE_SHARED_LIBRARY},${SQLITE_LIBRARY}>
+  Threads::Threads ${CMAKE_DL_LIBS})
 
 nexa_layer(journal USES support io PRIVATE nexa_sqlite)

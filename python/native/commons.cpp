@@ -1,0 +1,60 @@
+#include "commons.h"
+
+#include <filesystem>
+
+#include "io/curl_client.h"
+#include "runtime/library.h"
+#include "value/json.h"
+
+namespace nexa::native {
+namespace {
+
+constexpr std::size_t most_programs_kept = 64;
+
+}  // namespace
+
+Commons::Commons(io::EventLoop& loop)
+    : loop_{loop}, http_{io::make_http_client(loop)}, processes_{io::make_processes(loop)} {
+  runtime::add_all_builtins(library_);
+}
+
+std::shared_ptr<journal::Store> Commons::store(const std::string& path) {
+  if (!std::filesystem::exists(path)) {
+    latest_store_.reset();
+    stores_.erase(path);
+  }
+  std::erase_if(stores_, [](const auto& known) { return known.second.expired(); });
+  std::shared_ptr<journal::Store> store = stores_[path].lock();
+  if (!store) store = journal::open_sqlite_store(path, loop_);
+  stores_[path] = store;
+  latest_store_ = store;
+  return store;
+}
+
+std::shared_ptr<const runtime::Program> Commons::program(const Value& sources, const Value& inputs,
+                                                         const std::string& working_folder) {
+  std::string key = to_json(make_list({sources, inputs, working_folder}));
+  if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
+
+  std::vector<journal::StoredFile> files;
+  for (const Value& file : sources.items())
+    files.push_back({std::string{member_text(file, "path")}, std::string{member_text(file, "text")}});
+  CheckOptions options{.harness = HarnessMode::Off};
+  for (const Value& name : inputs.items()) options.inputs.emplace_back(name.text());
+  const std::string path = runtime::shorten_path(files.at(0).path, working_folder);
+  auto program = std::make_shared<const runtime::Program>(
+      path, options, library_, runtime::StoredReader{working_folder, std::move(files)});
+  if (programs_.size() == most_programs_kept) programs_.clear();
+  return programs_.emplace(std::move(key), std::move(program)).first->second;
+}
+
+journal::Store& ChannelPlatform::store() {
+  if (!store_) store_ = store_path().empty() ? journal::open_memory_store() : commons_.store(store_path());
+  return *store_;
+}
+
+bool ChannelPlatform::has_store() const {
+  return store_ != nullptr || std::filesystem::exists(store_path());
+}
+
+}  // namespace nexa::native

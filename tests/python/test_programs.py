@@ -1,0 +1,158 @@
+"""Nexa programs from Python, and Python's runs from the command line."""
+
+import asyncio
+import re
+import signal
+import traceback
+from pathlib import Path
+
+import nexa
+import pytest
+from desk_parts import careful_clerk, clerk, lines, payments, results
+from workspace import REPOSITORY, wait_until
+
+DESK = REPOSITORY / "examples/refund_desk/desk.py"
+
+SHOP = """
+tool charge { description: "Charge a card" }
+flow total(prices: list, tip = 0) { print("adding"); return {sum: sum(prices) + tip, pair: (1, Ok(2))} }
+flow buy(cents: int) { return charge(cents) }
+flow careful(cents: int) { try { return charge(cents) } catch (e) { return "caught " + e.kind } }
+flow ask() { return approve("Go ahead?") }
+flow listen() { return wait_for("go") }
+"""
+
+
+def charge(cents: int):
+    if cents > 100:
+        raise LookupError("over the limit")
+    return f"charged {cents}"
+
+
+def test_a_flow_is_a_function(capsys):
+    assert nexa.loads(SHOP).total([1, 2], tip=3) == {"sum": 6, "pair": (1, nexa.NexaResult.ok(2))}
+    assert capsys.readouterr().out == "adding\n"
+
+
+def test_a_flow_calls_python_tools_and_their_exceptions_come_back_whole():
+    shop = nexa.loads(SHOP, tools=[charge])
+    assert (shop.buy(5), shop.careful(500)) == ("charged 5", "caught LookupError")
+    assert asyncio.run(shop.buy.aexecute(7)).result == "charged 7"
+    with pytest.raises(LookupError) as raised:
+        shop.buy(500)
+    shown = "".join(traceback.format_exception(raised.value))
+    assert "in charge" in shown and "in buy at <source>.nx:4" in shown
+
+
+def test_mistakes_are_named():
+    with pytest.raises(nexa.CompilationError, match="missing") as raised:
+        nexa.loads("flow main { print(missing) }")
+    assert raised.value.diagnostics.errors[0].line == 1
+    with pytest.raises(nexa.CompilationError, match=r"absent\.nx"):
+        nexa.load("absent.nx")
+    with pytest.raises(ValueError, match="no tool `charge`"):
+        nexa.loads("flow main {}", tools=[charge])
+    with pytest.raises(TypeError, match="prices"):
+        nexa.loads(SHOP).total()
+    with pytest.raises(nexa.RunStopped, match="`id`"):
+        nexa.loads(SHOP).ask()
+
+
+def test_a_programs_agent_answers(clerk_model):
+    assert nexa.loads('agent Clerk { prompt: "Help." }').Clerk.run("Hello") == "done: "
+
+
+def test_the_client_operates_runs(shell):
+    shop, client = nexa.loads(SHOP), nexa.Client()
+    assert client.runs() == []
+    (item,) = shop.ask.execute(id="asking").pending
+    assert [report.run_id for report in client.runs("waiting_approval")] == ["asking"]
+    assert client.approve("ask", item.id).pending == []
+    with pytest.raises(ValueError, match="decided"):
+        client.deny("ask", item.id)
+    assert client.resume("ask").result is True
+    assert "approval" in [entry["name"] for entry in client.entries("ask")]
+
+    assert shop.listen.execute(id="listening").status == "waiting"
+    client.signal("listening", "go", {"n": 1})
+    # It has no Python tools, so the command can go on with it.
+    assert shell.json("resume", "listening")["result"] == {"n": 1}
+
+
+def test_the_command_decides_and_python_goes_on(shell):
+    careful_clerk().execute("go", id="run")
+    assert [(run["run_id"], run["status"]) for run in shell.json("runs")] == [("run", "waiting_approval")]
+    assert 'refund(order: "A1")' in shell("show", "run", code=None).stdout
+    assert "goes on from Python" in shell("resume", "run", code=2).stderr
+    assert "goes on from Python" in shell("approve", "run", "c1", "--arguments", '{"order": "A2"}').stderr
+    assert "No run can go on" in shell("resume", "--all").stderr
+    assert payments() == []
+    assert careful_clerk().execute("go", id="run").success
+    assert payments() == ["A2"]
+    assert shell.json("replay", "run")["result"] == "done"
+
+
+def test_the_command_denies_resolves_and_cancels(shell):
+    for run in ("denied", "cancelled"):
+        careful_clerk().execute("go", id=run)
+    shell("deny", "denied", "c1", "--reason", "too late")
+    shell("cancel", "cancelled")
+    assert "too late" in results(careful_clerk().execute("go", id="denied"))[0]
+    assert careful_clerk().execute("go", id="cancelled").status == "cancelled"
+
+    shell.crash("clerk(after=die).execute('go', id='doubt')")
+    assert clerk().execute("go", id="doubt").status == "outcome_unknown"
+    assert "goes on from Python" in shell("resolve", "doubt", "c1", "--result", '"found"').stderr
+    assert results(clerk().execute("go", id="doubt")) == ["found"]
+    assert payments() == ["A1"]
+
+
+def test_the_refund_desk_pays_everyone_once_however_it_is_killed(shell):
+    for rows in (2, 4):
+        desk = shell.start_python(DESK)
+        wait_until(lambda rows=rows, desk=desk: len(lines("ledger.csv")) >= rows or desk.poll() is not None)
+        assert shell.kill(desk).returncode == -signal.SIGKILL
+    assert "Run refund-desk is completed." in shell.finish(shell.start_python(DESK), 0).stdout
+    orders = [line.split(",")[0] for line in lines("ledger.csv")]
+    assert orders == ["order", "A-101", "A-102", "A-104", "A-105", "A-107", "A-108"]
+
+
+def test_build_writes_a_module_that_imports_and_runs(shell):
+    shell.write("greet.nx", 'flow hello(name) { return "hello #{name}" }\nflow main { print(hello("you")) }')
+    shell("build", "greet.nx")
+    shell("build", "greet.nx")
+    assert nexa.build("greet.nx", "other.py") and not nexa.build("flow {", "broken.py")
+    for module in ("greet", "other"):
+        assert shell.finish(shell.start_python(f"{module}.py"), 0).stdout == "hello you\n"
+        assert shell.script(f"import {module}; print({module}.hello('me'))").stdout == "hello me\n"
+
+    Path("greet.py").write_text("mine = 1\n")
+    assert "left as it is" in shell("build", "greet.nx", code=2).stderr
+    assert Path("greet.py").read_text() == "mine = 1\n"
+
+
+def test_the_sdk_reports_in_its_results():
+    result = nexa.run("flow main { print(name); return len(name) }", {"name": "Ada"})
+    assert (result.success, result.result, result.stdout) == (True, 3, "Ada\n")
+    good, failing, broken = nexa.batch_run(["flow main { 1 }", 'flow main { throw "no" }', "flow {"])
+    assert good.success and "no" in failing.stderr and "error" in broken.stderr
+    assert nexa.compile("flow main {}").success and not nexa.compile("flow {").success
+    assert nexa.test('flow main { print("hi") }')["stdout"] == "hi\n"
+    assert (
+        nexa.AgentBuilder("A").with_prompt("Help.").build().system_prompt == nexa.Agent("A", "Help.").prompt
+    )
+
+
+def test_the_manual_runs(shell):
+    """Its Python blocks are one script. A block whose first line is a file's name is that file."""
+    script = []
+    for language, body in re.findall(
+        r"```(\w+)\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.S
+    ):
+        if language == "python":
+            script.append(body)
+        elif name := re.match(r"// (\S+\.\w+)\n", body):
+            shell.write(name[1], body[name.end() :])
+    shell.write("manual.py", "\n".join(script))
+    printed = shell.finish(shell.start_python("manual.py"), 0).stdout.splitlines()
+    assert printed == re.findall(r"print\(.*\)  # (.*)", "\n".join(script)) != []
