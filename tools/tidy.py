@@ -53,10 +53,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the folder that holds compile_commands.json")
     parser.add_argument("cache", type=Path, help="the folder that remembers what has passed")
-    parser.add_argument("paths", type=Path, nargs="*", help="sources or folders (default: src and tests)")
+    parser.add_argument("paths", type=Path, nargs="*", help="sources or folders (default: all of them)")
     options = parser.parse_args()
 
-    paths = [path.resolve() for path in options.paths] or [ROOT / "src", ROOT / "tests"]
+    paths = [path.resolve() for path in options.paths] or [ROOT / "src", ROOT / "python", ROOT / "tests"]
     entries = [
         entry
         for entry in json.loads((options.build / "compile_commands.json").read_text())

@@ -24,6 +24,7 @@ _TRANSPORT_ERRORS = {
     ("http", "HTTPException"),
     ("urllib", "URLError"),
     ("httpx", "RequestError"),
+    ("httpx2", "RequestError"),
     ("aiohttp", "ClientConnectionError"),
     ("aiohttp", "ClientPayloadError"),
 }
@@ -37,6 +38,7 @@ _KNOWN_FAILURES = {
     ("http", "InvalidURL"),
     ("urllib", "HTTPError"),
     ("httpx", "UnsupportedProtocol"),
+    ("httpx2", "UnsupportedProtocol"),
 }
 
 

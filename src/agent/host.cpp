@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/digest.h"
+#include "run/sandbox/confinement.h"
 #include "run/waits.h"
 #include "value/json.h"
 #include "value/operators.h"
@@ -45,6 +46,7 @@ void take_parameters(Tool& tool, const Value& description) {
 
 void take_body(Tool& tool, const Value& description) {
   tool.body = [](run::Task& task, const run::ToolCall& call) {
+    run::refuse_if_confined(task, "call a function of the host program");
     return ask_host(task, "tool", call.name, call.arguments);
   };
   if (tool.definition.description.empty())

@@ -19,8 +19,9 @@ struct HostTool {
       std::function<io::Pending(const Value& arguments, std::string_view key, run::Settle settle)>;
 
   std::string name;
-  // Both count only where the program says nothing. The parameters are a JSON Schema, as text.
+  // For a tool that the program does not describe.
   std::string description;
+  // A JSON Schema, as text. For a tool to which the program gives no body of its own.
   std::string parameters = R"({"type": "object"})";
   // Read, KeyedWrite or Write. A write that settles as Unknown, or whose process dies, is never just
   // repeated.

@@ -44,6 +44,12 @@ def test_a_flow_calls_python_tools_and_their_exceptions_come_back_whole():
     assert "in charge" in shown and "in buy at <source>.nx:4" in shown
 
 
+def test_a_sandboxed_tool_cannot_leave_its_sandbox_through_a_python_tool():
+    source = SHOP + '@tool("Buy", sandbox: true) fn boxed(): str { return charge(1) }\nflow go() { boxed() }'
+    with pytest.raises(PermissionError, match="host program"):
+        nexa.loads(source, tools=[charge]).go()
+
+
 def test_mistakes_are_named():
     with pytest.raises(nexa.CompilationError, match="missing") as raised:
         nexa.loads("flow main { print(missing) }")
