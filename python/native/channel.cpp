@@ -75,19 +75,24 @@ void Channel::dispatch(const Value& word) {
   }
   if (verb == "check") return reply(check(runtime_, word));
   if (verb == "reference") return reply(read_reference_file(platform_.store_path(), member(word, "id")));
+  if (verb == "retry") return commit(run_id, [&] { return runtime_.plan_retry(run_id, {}); });
   if (verb != "save") return reply(operate(runtime_, word));
 
   // A run that is started and dropped has its place in the store, and no journal yet.
   if (!platform_.store().find(run_id)) start(word);
+  commit(run_id, [&] { return save_state(runtime_, word); });
+}
+
+void Channel::commit(const std::string& run_id, const std::function<journal::Commit()>& plan) {
   std::unique_ptr<journal::Lease> lease = platform_.store().acquire(run_id);
-  journal::Commit commit = save_state(runtime_, word);
+  journal::Commit planned = plan();
   lease_ = std::move(lease);
-  lease_->commit(std::move(commit), [this](const std::optional<std::string>& failure) {
+  lease_->commit(std::move(planned), [this](const std::optional<std::string>& failure) {
+    const std::unique_ptr<journal::Lease> ended = std::move(lease_);
     guard([&] {
       if (failure) throw journal::StoreFailure{*failure};
       reply({});
     });
-    lease_.reset();
   });
 }
 

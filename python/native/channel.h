@@ -29,6 +29,8 @@ class Channel final : private io::Console {
   class OpenCall;
 
   void dispatch(const Value& word);
+  // Makes the plan under the run's lease, and replies once it is stored.
+  void commit(const std::string& run_id, const std::function<journal::Commit()>& plan);
   // Turns what `work` throws into a failure.
   void guard(const std::function<void()>& work);
   void send(const Value& note) const;
@@ -56,7 +58,7 @@ class Channel final : private io::Console {
   std::int64_t call_count_ = 0;
   std::map<std::int64_t, run::Settle> open_calls_;
   bool is_stopping_ = false;
-  // Held while a state is being saved.
+  // Held during such a commit.
   std::unique_ptr<journal::Lease> lease_;
   // Null between runs. Last, because its calls are in `open_calls_`.
   std::unique_ptr<runtime::Execution> execution_;

@@ -1,5 +1,7 @@
 #include "requests.h"
 
+#include <algorithm>
+
 #include "io/files.h"
 #include "run/payload.h"
 #include "runtime/operator.h"
@@ -97,7 +99,8 @@ Value find(Runtime& runtime, const std::string& run_id) {
   if (!record) return {};
   Saves saves{runtime, record->origin};
   const std::vector<journal::Entry>& entries = saves.entries;
-  const bool has_setup = !entries.empty() && entries.front().name == "agent.setup";
+  const auto setup = std::ranges::find(entries, "agent.setup", &journal::Entry::name);
+  const bool has_setup = setup != entries.end();
   return make_map(
       {{"report", describe(run_id, run::read_report(record->summary))},
        {"invocation", member(from_portable(record->origin.invocation), "call")},
@@ -105,7 +108,7 @@ Value find(Runtime& runtime, const std::string& run_id) {
        {"revision", saves.revision()},
        {"is_begun", !entries.empty()},
        {"elapsed", entries.empty() ? 0.0 : static_cast<double>(entries.back().active_time_us) / 1e6},
-       {"setup", has_setup ? member(run::decode_payload(entries.front(), saves.secrets), "value") : Value{}},
+       {"setup", has_setup ? member(run::decode_payload(*setup, saves.secrets), "value") : Value{}},
        {"saved", has_setup ? Value{} : member(saves.latest, "state")}});
 }
 

@@ -58,7 +58,7 @@ def load(channel: Channel, found: Json) -> Steps[RunState]:
         state.elapsed += found["elapsed"]
         state._link.journal_in = channel.store_path
         state._link.arguments = setup["arguments"]
-        yield from channel.attend(Spectator(follower), "replay", id=state.run_id)
+        yield from channel.attend(Spectator(follower), "replay", id=state.run_id, setup=setup)
     if found["is_begun"]:
         follower.end(report)
         _show_answers(state, found)

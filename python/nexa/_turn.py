@@ -164,9 +164,7 @@ class Turn(Host):
         state = self.state
         if not state.status.is_final or (state._calls_in_doubt() and state._link.journal_in is None):
             try:
-                yield from self._go_on(
-                    channel, is_stored=found is not None, is_begun=bool(found and found["setup"])
-                )
+                yield from self._go_on(channel, found)
             finally:
                 state._link.is_live = False
         if state.success:
@@ -196,8 +194,11 @@ class Turn(Host):
                 stored.tool_journal[call_id] = state.tool_journal.get(call_id, stored.tool_journal[call_id])
             vars(state).update(vars(stored))
 
-    def _go_on(self, channel: Channel, is_stored: bool, is_begun: bool) -> Steps[None]:
+    def _go_on(self, channel: Channel, found: Json | None) -> Steps[None]:
         state = self.state
+        # A retry may have taken the journal back to before this.
+        setup = found and found["setup"]
+        is_begun = setup is not None
         follower = self._follower = Follower(state, self._announce)
         is_resumed = self._arguments is None
         if is_resumed and not is_begun:
@@ -210,11 +211,8 @@ class Turn(Host):
         if is_resumed:
             follower.resume()
 
-        verb, details = (
-            ("resume", {"id": state.run_id}) if is_stored else ("start", _journal.placement(state))
-        )
-        if not is_begun:
-            details |= self._seed()
+        verb, details = ("resume", {"id": state.run_id}) if found else ("start", _journal.placement(state))
+        details |= {"setup": setup} if is_begun else self._seed()
         shows_text = self._options.on_text is not None and self._provider is None
         while True:
             details |= follower.position() | {"has_host": True, "shows_text": shows_text}

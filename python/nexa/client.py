@@ -124,6 +124,12 @@ class Client:
     def cancel(self, run: str) -> Report:
         return self._ask("cancel_run", id=run)
 
+    def retry(self, run: str) -> Report:
+        """Takes a failed or stopped run back to where it can go on. No write that succeeded is repeated."""
+        run_id = self.show(run).run_id
+        ask("retry", self.path, id=run_id)
+        return self.show(run_id)
+
     def resume(self, run: str) -> Report:
         """Goes on with a run in this process. One that has Python tools goes on through its `execute`."""
         run_id = self.show(run).run_id

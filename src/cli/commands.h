@@ -44,6 +44,8 @@ int deny_command(Session& session);
 int resolve_command(Session& session);
 int signal_command(Session& session);
 int cancel_command(Session& session);
+// Says that a word to a run is recorded, and how the run goes on.
+int acknowledge(Session& session, const std::string& run_id);
 
 // store_commands.cpp
 int runs_command(Session& session);

@@ -73,6 +73,15 @@ std::unique_ptr<runtime::Execution> try_to_resume(Session& session, const std::s
   }
 }
 
+int go_on(Session& session, const Operator& desk) {
+  const std::string& run_id = desk.record().origin.id;
+  if (!runtime::host_of(desk.record().origin).empty()) return acknowledge(session, run_id);
+  std::unique_ptr<runtime::Execution> execution = try_to_resume(session, run_id);
+  return execution ? attend_and_explain(session, std::move(execution)) : acknowledge(session, run_id);
+}
+
+}  // namespace
+
 int acknowledge(Session& session, const std::string& run_id) {
   const journal::RunRecord record = session.runtime.find_run(run_id);
   if (session.options.json) {
@@ -90,15 +99,6 @@ int acknowledge(Session& session, const std::string& run_id) {
   }
   return exit_codes::success;
 }
-
-int go_on(Session& session, const Operator& desk) {
-  const std::string& run_id = desk.record().origin.id;
-  if (!runtime::host_of(desk.record().origin).empty()) return acknowledge(session, run_id);
-  std::unique_ptr<runtime::Execution> execution = try_to_resume(session, run_id);
-  return execution ? attend_and_explain(session, std::move(execution)) : acknowledge(session, run_id);
-}
-
-}  // namespace
 
 int approve_command(Session& session) {
   const Options& options = session.options;

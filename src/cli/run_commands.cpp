@@ -6,6 +6,7 @@
 #include "cli/attend.h"
 #include "cli/commands.h"
 #include "cli/json_report.h"
+#include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/unicode.h"
 
@@ -62,6 +63,18 @@ int resume_all(Session& session) {
   return exit_code;
 }
 
+int retry_for_host(Session& session, const std::string& run_id) {
+  std::unique_ptr<journal::Lease> lease = session.platform.store().acquire(run_id);
+  std::optional<std::optional<std::string>> failure;
+  lease->commit(session.runtime.plan_retry(run_id, session.options.limits),
+                [&](std::optional<std::string> reason) { failure = std::move(reason); });
+  session.platform.loop().run_until([&] { return failure.has_value(); });
+  if (const std::optional<std::string> reason = failure.value_or(std::nullopt))
+    throw journal::StoreFailure{*reason};
+  lease.reset();
+  return acknowledge(session, run_id);
+}
+
 }  // namespace
 
 int resume_command(Session& session) {
@@ -75,7 +88,9 @@ int resume_command(Session& session) {
 }
 
 int retry_command(Session& session) {
-  const std::string run_id = session.runtime.find_run(session.options.run).origin.id;
+  const journal::RunOrigin origin = session.runtime.find_run(session.options.run).origin;
+  const std::string& run_id = origin.id;
+  if (!runtime::host_of(origin).empty()) return retry_for_host(session, run_id);
   return attend_and_explain(
       session,
       session.runtime.resume(run_id, {.limits = session.options.limits, .is_retry = true}, session.terminal));

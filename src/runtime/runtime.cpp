@@ -208,6 +208,23 @@ std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const Resu
                                      std::move(setup));
 }
 
+journal::Commit Runtime::plan_retry(const std::string& run_id, const run::Limits& limits) const {
+  const RunRecord record = find_run(run_id);
+  check_can_retry(record);
+  const run::History history{platform_.store().entries(run_id)};
+  if (history.entries().empty()) refuse("run {} has no journal, so it cannot be taken back", run_id);
+
+  const run::Report ended = run::read_report(record.summary);
+  const run::Report reopened{
+      .status = Status::Interrupted, .usage = ended.usage, .limits = limits_for(record, limits)};
+  journal::RunSummary summary = record.summary;
+  summary.status = reopened.status;
+  summary.detail = to_portable(to_value(reopened));
+  summary.updated_us = platform_.loop().wall_time().count();
+  return {
+      .entries = run::plan_rewind(history, ended, signature()), .summary = std::move(summary), .sync = true};
+}
+
 std::unique_ptr<Execution> Runtime::replay(const std::string& run_id, io::Console& console) {
   const RunOrigin origin = find_run(run_id).origin;
   std::shared_ptr<const Program> program = load_for(origin, std::nullopt);

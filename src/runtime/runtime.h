@@ -56,6 +56,9 @@ class Runtime {
                                    const StartOptions& options, io::Console& console);
   std::unique_ptr<Execution> resume(const std::string& run_id, const ResumeOptions& options,
                                     io::Console& console);
+  // The first half of a retry, for a run that only its host can go on with: the commit takes it back, and
+  // leaves it interrupted. The caller holds the run's lease.
+  journal::Commit plan_retry(const std::string& run_id, const run::Limits& limits) const;
   // Runs it again from its journal, with its prints and no effects.
   std::unique_ptr<Execution> replay(const std::string& run_id, io::Console& console);
 

@@ -3,12 +3,13 @@
 import asyncio
 import re
 import signal
+import threading
 import traceback
 from pathlib import Path
 
 import nexa
 import pytest
-from desk_parts import careful_clerk, clerk, lines, payments, results
+from desk_parts import PAY, careful_clerk, clerk, lines, payments, results
 from workspace import REPOSITORY, wait_until
 
 DESK = REPOSITORY / "examples/refund_desk/desk.py"
@@ -111,6 +112,33 @@ def test_the_command_denies_resolves_and_cancels(shell):
     assert "goes on from Python" in shell("resolve", "doubt", "c1", "--result", '"found"').stderr
     assert results(clerk().execute("go", id="doubt")) == ["found"]
     assert payments() == ["A1"]
+
+
+def test_a_failed_or_cancelled_run_is_retried_without_paying_again(shell):
+    assert clerk(PAY, ValueError("down")).execute("go", id="failed").status == "failed"
+    assert "goes on from Python" in shell("retry", "failed").stderr
+    state = clerk().execute("go", id="failed")
+    assert (state.output, results(state), payments()) == ("done", ["receipt A1"], ["A1"])
+
+    cancel = threading.Event()
+    assert clerk(after=cancel.set).execute("go", id="cancelled", cancel=cancel).status == "cancelled"
+    assert nexa.Client().retry("cancelled").status == "interrupted"
+    assert results(clerk().execute("go", id="cancelled")) == ["receipt A1"]
+    assert payments() == ["A1", "A1"]
+    with pytest.raises(ValueError, match="has completed"):
+        nexa.Client().retry("cancelled")
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_a_run_that_ended_before_any_request_is_retried(is_cancelled, monkeypatch):
+    cancel = threading.Event()
+    if is_cancelled:
+        cancel.set()
+    assert not nexa.NexaAgent("A").execute("go", id="run", cancel=cancel).success
+    Path("replies.json").write_text('{"conversations": [{"replies": ["hello"]}]}')
+    monkeypatch.setenv("NEXA_MODEL", "script/replies.json")
+    nexa.Client().retry("run")
+    assert [nexa.NexaAgent("A").execute("go", id="run").output for _ in "12"] == ["hello"] * 2
 
 
 def test_the_refund_desk_pays_everyone_once_however_it_is_killed(shell):
