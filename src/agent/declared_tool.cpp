@@ -21,7 +21,7 @@ Tool tool_of_function(const Value& function) {
     return task.fiber().call(function, {}, call.arguments);
   };
   std::vector<Property> properties;
-  for (const auto& [name, type, has_default] : tool.signature->parameters) {
+  for (const auto& [name, type, has_default, literal_default] : tool.signature->parameters) {
     tool.parameter_names.push_back(name);
     properties.push_back({name, type, !has_default && !is_optional(type)});
   }

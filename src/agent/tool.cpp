@@ -11,24 +11,35 @@
 namespace nexa::agent {
 namespace {
 
-// Calls an approval or reconcile function, whose parameters stand for the tool's by position. An argument
-// that the call left out takes that function's own default, or else null.
+// What the body sees for that parameter. Nothing if the tool does not say.
+std::optional<Value> argument_for(const Tool& tool, std::size_t index, const Value& arguments) {
+  if (const Value* given = arguments.as_map().find_text(tool.parameter_names[index])) return *given;
+  if (tool.signature == nullptr) return std::nullopt;
+  const vm::FunctionInfo::Parameter& parameter = tool.signature->parameters[index];
+  if (!parameter.has_default) return Value{};
+  // A guess could waive an approval, or make a write look as if it never happened.
+  if (!parameter.literal_default)
+    raise(kinds::value, "the call left `{}` to a computed default", parameter.name);
+  return parameter.literal_default;
+}
+
+// Calls an approval or reconcile function, whose parameters stand for the tool's by position.
 vm::Routine<Value> call_companion(vm::Fiber& fiber, const Value& function, const Tool& tool,
                                   const Value& arguments) {
   const vm::FunctionInfo* info = vm::function_info(function);
   std::vector<Value> positional;
   Value named = make_map();
   for (std::size_t index = 0; index < tool.parameter_names.size(); ++index) {
-    const Value* given = arguments.as_map().find_text(tool.parameter_names[index]);
-    const Value argument = given == nullptr ? Value{} : *given;
+    if (info != nullptr && index == info->parameters.size()) break;
+    const std::optional<Value> argument = argument_for(tool, index, arguments);
     if (info == nullptr) {
-      positional.push_back(argument);
-    } else if (index < info->parameters.size() &&
-               (given != nullptr || !info->parameters[index].has_default)) {
-      named.own_map().set(info->parameters[index].name, argument);
+      positional.push_back(argument.value_or(Value{}));
+    } else if (argument || !info->parameters[index].has_default) {
+      named.own_map().set(info->parameters[index].name, argument.value_or(Value{}));
     }
   }
-  return fiber.call(function, std::move(positional), info == nullptr ? Value{} : named);
+  if (info == nullptr) named = Value{};
+  co_return co_await fiber.call(function, std::move(positional), std::move(named));
 }
 
 // Only a clear no waives an approval.
@@ -76,7 +87,7 @@ Value name_arguments(const Tool& tool, const Value& positional, const Value& nam
 Value adapt_arguments(const Tool& tool, const Value& arguments) {
   if (tool.signature == nullptr) return arguments;
   Value adapted = make_map();
-  for (const auto& [name, type, has_default] : tool.signature->parameters) {
+  for (const auto& [name, type, has_default, literal_default] : tool.signature->parameters) {
     const Value* given = arguments.as_map().find_text(name);
     if (given == nullptr && has_default) continue;
     const Value value = given == nullptr ? Value{} : *given;

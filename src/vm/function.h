@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct FunctionInfo {
     const Type* type = nullptr;
     // The function evaluates its default itself: leave the argument out of the call.
     bool has_default = false;
+    // That default, if it is a literal.
+    std::optional<Value> literal_default;
   };
 
   // `lambda` if it has none.

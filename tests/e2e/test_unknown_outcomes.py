@@ -1,7 +1,7 @@
 import shlex
 
 import pytest
-from desk import PAY, desk, receipt
+from desk import LOOK_UP, PAY, desk, receipt
 
 GUARDED = (
     PAY
@@ -128,6 +128,17 @@ def test_a_reconcile_function_that_fails_leaves_it_to_the_operator(nexa, ledger,
     source = desk('Clerk.run("Refund A1")', "reconcile: broken") + "fn broken(order, cents) { 1 / 0 }"
     stop_at_unknown(nexa, source)
     assert "ZeroDivisionError" in nexa("show", "job").stdout
+
+
+@pytest.mark.parametrize(("default", "code"), [('"A1"', 0), ('"A" + str(1)', 4)])
+def test_reconcile_sees_a_default_or_leaves_it_to_the_operator(nexa, ledger, default, code):
+    ledger.plan.append("hang up")
+    tool = f"""
+        @tool("Refund", reconcile: look_up, settle: 0)
+        fn refund(order: str = {default}, cents: int = 5): str {{ pay(order, cents) }}
+    """
+    nexa("run", nexa.program(PAY + LOOK_UP + tool + "flow main { refund() }"), code=code)
+    assert ledger.orders() == ["A1"]
 
 
 def test_a_read_tool_has_no_unknown_outcomes(nexa, ledger, clerk):

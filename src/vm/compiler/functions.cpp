@@ -155,7 +155,7 @@ void Compiler::apply_defaults(ast::List<ast::Parameter> parameters) {
 
 void Compiler::check_parameters(const ast::Function& function) {
   for (Slot slot = 0; slot < function.parameters.size(); ++slot) {
-    const auto& [name, type, has_default] = chunk_.info.parameters[slot];
+    const auto& [name, type, has_default, literal_default] = chunk_.info.parameters[slot];
     if (type == nullptr || type->kind == Type::Kind::Any) continue;
     const ast::Parameter& parameter = function.parameters[slot];
     const auto here = code_.at(parameter.name.span);

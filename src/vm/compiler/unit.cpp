@@ -1,5 +1,6 @@
 #include "vm/compiler/unit.h"
 #include "value/json.h"
+#include "vm/compiler/compiler.h"
 
 #include <algorithm>
 
@@ -79,6 +80,8 @@ std::vector<FunctionInfo::Parameter> Unit::describe_parameters(ast::List<ast::Pa
     described.push_back({.name = std::string{parameter.name.text},
                          .type = parameter.type == nullptr ? nullptr : &types.build(parameter.type),
                          .has_default = parameter.default_value != nullptr});
+    if (parameter.default_value != nullptr)
+      described.back().literal_default = literal_value(*parameter.default_value);
   }
   return described;
 }
