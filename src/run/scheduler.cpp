@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "run/boundary.h"
 #include "support/unicode.h"
@@ -17,11 +18,11 @@ Scheduler::Scheduler(Surroundings surroundings, Task::Body entry, bool shows_rep
 
 // A task's handle may outlive the run, but its routines refer to the run, and a child's to its parent's.
 void Scheduler::release_tasks() {
-  for (auto newest = tasks_.rbegin(); newest != tasks_.rend(); ++newest) newest->second->release();
+  for (const auto& [serial, task] : tasks_ | std::views::reverse) task->release();
 }
 
-std::shared_ptr<Task> Scheduler::add(EffectId id, Task::Body body, Task::Kind kind) {
-  auto task = std::make_shared<Task>(*this, std::move(id), std::move(body), kind);
+std::shared_ptr<Task> Scheduler::add(const EffectId& id, Task::Body body, Task::Kind kind) {
+  auto task = std::make_shared<Task>(*this, id, std::move(body), kind);
   task->serial_ = task_count_++;
   tasks_.emplace(task->serial_, task);
   task->wake();

@@ -72,7 +72,7 @@ class Scheduler {
  private:
   friend class Task;
 
-  std::shared_ptr<Task> add(EffectId id, Task::Body body, Task::Kind kind);
+  std::shared_ptr<Task> add(const EffectId& id, Task::Body body, Task::Kind kind);
   vm::Routine<Value> lead(Task& root, const Task::Body& entry);
   void finish(Task& task, vm::Completion completion);
   void drop(Task& task);

@@ -39,7 +39,7 @@ void WaitList::wake_one() {
   std::ignore = std::ranges::any_of(tasks_, [](Task* task) { return task->wake(); });
 }
 
-Task::Task(Scheduler& scheduler, EffectId id, Body body, Kind kind)
+Task::Task(Scheduler& scheduler, const EffectId& id, Body body, Kind kind)
     : scheduler_{scheduler},
       id_{id.id},
       kind_{kind},

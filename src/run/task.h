@@ -76,7 +76,7 @@ class Task final : public vm::Host, public std::enable_shared_from_this<Task> {
     Background,
   };
 
-  Task(Scheduler& scheduler, EffectId id, Body body, Kind kind);
+  Task(Scheduler& scheduler, const EffectId& id, Body body, Kind kind);
   ~Task() override;
 
   static Task& of(vm::Fiber& fiber) { return static_cast<Task&>(fiber.host()); }

@@ -93,7 +93,7 @@ void leave_tool(ToolFrame& frame, std::optional<Value> answer) {
   raise(frame.exit);
 }
 
-vm::Routine<Value> declare_outcome_unknown(Task& task, Value error) {
+vm::Routine<Value> declare_outcome_unknown(Task& task, const Value& error) {
   ToolFrame* frame = task.tool.get();
   if (frame == nullptr || frame->owner != &task) {
     raise(kinds::runtime, "only the body of a tool can raise ToolOutcomeUnknown: {}",

@@ -33,7 +33,7 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
                              std::function<vm::Routine<Value>()> body);
 
 // For a program that raises ToolOutcomeUnknown. Waits for the resolution, and always ends by unwinding.
-vm::Routine<Value> declare_outcome_unknown(Task& task, Value error);
+vm::Routine<Value> declare_outcome_unknown(Task& task, const Value& error);
 
 // The rest is for this layer.
 

@@ -80,7 +80,7 @@ vm::Routine<> sleep(Task& task, io::Duration duration) {
 }
 
 vm::Routine<Value> with_time_limit(Task& task, io::Duration limit, vm::Routine<Value> body) {
-  const Value expired = make_error(kinds::timeout, "the time ran out");
+  Value expired = make_error(kinds::timeout, "the time ran out");
   std::function<Value()> give_expired = [&] { return expired; };
   const Boundary::Expectation expectation{task.boundary()};
   vm::Completion completion =

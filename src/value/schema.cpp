@@ -136,7 +136,7 @@ class Check {
       }
     }
     if (node.contains == nullptr) return;
-    const std::string problem = check_count(contained, node.contains_count, "matching item");
+    std::string problem = check_count(contained, node.contains_count, "matching item");
     if (!problem.empty()) fail([&] { return problem; });
   }
 

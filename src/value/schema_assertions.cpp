@@ -72,7 +72,7 @@ class KeyMaker {
     if (depth == limits::nesting) limits::refuse_nesting("check");
     // Each item seen is copied, so this bounds the memory for a value that shares its parts.
     limits::check_container(weight_ += 4);
-    const Value value = as_json(original);
+    Value value = as_json(original);
     if (value.tag() <= Tag::String) return value;
 
     std::vector<Value> parts{value.is_sequence()};

@@ -22,6 +22,7 @@ struct Demolition {
   int depth = 0;
   std::vector<std::pair<Tag, Object*>> postponed;
 };
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
 constinit thread_local Demolition* current_demolition = nullptr;
 
 // The fields are left for the caller to construct.

@@ -13,7 +13,6 @@ class Value;
 class String;
 class Map;
 class Handle;
-struct BigInt;
 struct List;
 struct Record;
 struct Box;
