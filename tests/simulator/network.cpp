@@ -79,6 +79,8 @@ io::Pending Network::write(const io::HttpRequest& request, Done done) {
   Facts& facts = witness_.facts(step);
   if (mishap == Mishap::Refused) facts.errors.insert("ConnectionError");
   if (mishap == Mishap::Rejected) facts.errors.insert("ValueError");
+  // A write that plainly failed may be taken back by a retry, and is then a new one.
+  if (mishap != Mishap::Refused && mishap != Mishap::Rejected) keys_.emplace(step.number, key);
 
   // The ledger books when the request lands, whatever has become of its sender.
   const bool lands = mishap == Mishap::None || (mishap >= Mishap::HungUp && random_.one_in(2));
@@ -112,9 +114,9 @@ void Network::check_write_may_begin(const Step& step, const std::string& key) {
   }
 
   const bool is_keyed = step.kind == Kind::KeyedWrite || step.kind == Kind::DoubtedKeyedWrite;
-  const std::string& first_key = keys_.try_emplace(step.number, key).first->second;
-  witness_.expect(key == first_key && key.empty() != is_keyed, Rule::BookedOnce,
-                  "{} was not sent under its one key", tag);
+  const auto earlier = keys_.find(step.number);
+  witness_.expect((earlier == keys_.end() || earlier->second == key) && key.empty() != is_keyed,
+                  Rule::BookedOnce, "{} was not sent under its one key", tag);
 }
 
 void Network::book(const Step& step, const std::string& key) {
