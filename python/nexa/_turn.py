@@ -199,7 +199,7 @@ class Turn(Host):
         # A retry may have taken the journal back to before this.
         setup = found and found["setup"]
         is_begun = setup is not None
-        follower = self._follower = Follower(state, self._announce)
+        follower = self._follower = Follower(state, self._listener())
         is_resumed = self._arguments is None
         if is_resumed and not is_begun:
             _conversation.attach_known_results(state)
@@ -257,11 +257,17 @@ class Turn(Host):
 
     # Serving it.
 
-    def _announce(self, event: Json) -> None:
-        if self._save is not None:
-            self._save(self.state)
-        if self._options.on_event is not None:
-            self._options.on_event(event)
+    def _listener(self) -> Callable[[Json], None]:
+        """It does not refer to the turn, so a finished call is freed at once, without the collector."""
+        state, save, on_event = self.state, self._save, self._options.on_event
+
+        def announce(event: Json) -> None:
+            if save is not None:
+                save(state)
+            if on_event is not None:
+                on_event(event)
+
+        return announce
 
     def take_note(self, note: Json) -> None:
         if "news" in note:
