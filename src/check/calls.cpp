@@ -40,7 +40,9 @@ const CallChecker::Signature* CallChecker::signature_of(const Binding& callee) {
   if (const auto* constructor = std::get_if<binding::Constructor>(&callee)) {
     return *constructor == binding::Constructor::None ? nullptr : builtin_signature(nullptr, "value = null");
   }
-  if (const auto index = declared_index(callee, DeclaredKind::Function)) {
+  const auto tool = declared_index(callee, DeclaredKind::Tool);
+  if (const auto index =
+          tool ? program.tools[*tool].function : declared_index(callee, DeclaredKind::Function)) {
     const ast::Function& function = *program.functions[*index].syntax;
     return declared_signature(function.name, function.parameters, false);
   }

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "check/context.h"
+#include "check/tool_guards.h"
 #include "support/overloaded.h"
 
 namespace nexa::check {
@@ -46,6 +47,7 @@ class Declarer {
     for (const ast::Impl* impl : impls_) add_methods(*impl);
     for (const ast::Impl* impl : context_.impls) add_defaults(*impl);
     choose_entry_flows();
+    name_guarding_tools();
   }
 
  private:
@@ -134,6 +136,18 @@ class Declarer {
   void link_tools() {
     for (ToolInfo& tool : program_.tools)
       tool.function = context_.find(tool.syntax->name.text, DeclaredKind::Function);
+  }
+
+  void name_guarding_tools() {
+    for (std::uint32_t index = 0; index < program_.tools.size(); ++index) {
+      const ToolInfo& tool = program_.tools[index];
+      if (!tool.function || !guards_function(tool)) continue;
+      const Declared block{DeclaredKind::Tool, index};
+      context_.declared[tool.syntax->name.text] = block;
+      Unit& body = context_.unit({DeclaredKind::Function, *tool.function});
+      body.is_claimed = true;
+      context_.unit(block).references.push_back(&body);
+    }
   }
 
   // Such a function also goes by its bare name, if nothing else has it.

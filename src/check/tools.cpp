@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <array>
 
 #include "check/options.h"
+#include "check/tool_guards.h"
 
 namespace nexa::check {
 namespace {
@@ -46,13 +48,36 @@ void check_decorators(Context& context, std::uint32_t function) {
   }
 }
 
+bool is_guard(const ast::Argument& option) {
+  return !option.name.empty() && option.name.text != "description";
+}
+
 }  // namespace
+
+bool guards_function(const ToolInfo& tool) {
+  const auto has = [&](std::string_view name) {
+    return ast::find_argument(tool.syntax->properties, name) != nullptr;
+  };
+  if (!tool.function || has("python") || has("mcp")) return false;
+  // All the options but `description`.
+  return std::ranges::any_of(std::span(tool_properties).subspan(1, tool_option_count - 1), has,
+                             &OptionRule::name);
+}
 
 void check_tools(Context& context) {
   for (std::uint32_t index = 0; index < context.program.functions.size(); ++index)
     check_decorators(context, index);
   for (const ToolInfo& tool : context.program.tools) {
     check_options(context, tool.syntax->properties, tool_properties, "tool property", Severity::Warning);
+    const ast::Decorator* decorator =
+        tool.function ? context.program.functions[*tool.function].tool : nullptr;
+    if (decorator != nullptr && guards_function(tool) &&
+        std::ranges::any_of(decorator->arguments, is_guard)) {
+      context.diagnostics()
+          .error(Code::InvalidOption, decorator->name.span,
+                 "`{}` has options both here and in its `tool` block", tool.syntax->name.text)
+          .help("give them all in one place");
+    }
   }
 }
 

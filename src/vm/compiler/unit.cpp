@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "check/tool_guards.h"
 #include "vm/machine/callable.h"
 
 namespace nexa::vm {
@@ -171,12 +172,19 @@ void Unit::declare_names() {
   for (std::uint32_t index = 0; index < checked.agents.size(); ++index) {
     declare(checked.agents[index].syntax->name, DeclaredKind::Agent, index);
   }
+  std::vector<bool> is_guarded(checked.functions.size());
   for (std::uint32_t index = 0; index < checked.tools.size(); ++index) {
-    if (!checked.tools[index].function) declare(checked.tools[index].syntax->name, DeclaredKind::Tool, index);
+    const ToolInfo& tool = checked.tools[index];
+    // A flow keeps its name here, by which a run is started with it.
+    if (tool.function && check::guards_function(tool) &&
+        checked.functions[*tool.function].syntax->kind != ast::FunctionKind::Flow) {
+      is_guarded[*tool.function] = true;
+    }
+    if (!tool.function || is_guarded[*tool.function]) declare(tool.syntax->name, DeclaredKind::Tool, index);
   }
   for (std::uint32_t index = 0; index < checked.functions.size(); ++index) {
     const auto& function = checked.functions[index];
-    if (!function.agent) declare(function.syntax->name, DeclaredKind::Function, index);
+    if (!function.agent && !is_guarded[index]) declare(function.syntax->name, DeclaredKind::Function, index);
   }
   for (Slot slot = 0; slot < checked.globals().size(); ++slot) {
     const Variable& global = checked.globals()[slot];
