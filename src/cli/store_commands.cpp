@@ -6,6 +6,7 @@
 #include "cli/timeline_view.h"
 #include "runtime/operator.h"
 #include "runtime/timeline.h"
+#include "stdlib/files/claim_log.h"
 #include "support/duration.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -59,6 +60,17 @@ void print_table(Session& session, const std::vector<RunRecord>& runs) {
                {summarise(report)}});
   }
   session.terminal.print(table.render(session.terminal.output_palette(), session.terminal.width()));
+}
+
+// Only a run that may yet resume asks it what became of a write.
+void discard_claim_log(runtime::Platform& platform) {
+  try {
+    stdlib::ClaimLog::discard(platform.working_folder(), [&] {
+      return !platform.store().list({.only_unfinished = true, .limit = 1}).empty();
+    });
+  } catch (const io::FileError& failure) {
+    runtime::refuse("{}", failure.what());
+  }
 }
 
 }  // namespace
@@ -132,6 +144,7 @@ int prune_command(Session& session) {
   const auto age_us = static_cast<std::int64_t>(std::min(*seconds, century_seconds) * 1e6);
   const std::int64_t before_us = session.platform.loop().wall_time().count() - age_us;
   const std::size_t count = session.platform.has_store() ? session.platform.store().prune(before_us) : 0;
+  if (session.platform.has_store()) discard_claim_log(session.platform);
   if (session.options.json) {
     print_json(session.terminal, make_map({{"deleted", count}}));
   } else {

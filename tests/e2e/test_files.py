@@ -106,6 +106,17 @@ def test_without_its_evidence_an_append_is_left_to_the_operator(nexa):
     assert nexa.read("lines.txt") == "same\n"
 
 
+def test_pruning_deletes_the_evidence_once_no_run_needs_it(nexa):
+    program = kill_between_intent_and_append(nexa)
+    nexa("runs", "prune", "--older-than", "0s")
+    nexa("resume", "dead")
+    nexa("runs", "prune", "--older-than", "30d")
+    assert not (nexa.folder / ".nexa/file-writes.log").exists()
+
+    nexa("run", program)
+    assert nexa.read("lines.txt") == "same\n" * 3
+
+
 def test_append_that_runs_out_of_room_leaves_no_part_behind(nexa):
     old = "o" * (4 << 20)
     nexa.write("big.txt", old)

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -64,6 +65,18 @@ io::Descriptor open_log(const std::string& working_folder) {
   return file;
 }
 
+// The log may be deleted while we wait for it, and its lock then keeps nobody out.
+io::Descriptor open_locked_log(const std::string& working_folder) {
+  const std::string path = log_path(working_folder);
+  while (true) {
+    io::Descriptor file = open_log(working_folder);
+    lock(file, path);
+    struct stat status{};
+    require(::fstat(file.get(), &status) == 0, "examine", path);
+    if (status.st_nlink > 0) return file;
+  }
+}
+
 // The log is searched from its end, so only the pages that matter are read.
 class Mapping {
  public:
@@ -108,9 +121,15 @@ std::string ClaimLog::identity(const std::string& working_folder) {
   return read_identity(open_log(working_folder));
 }
 
+void ClaimLog::discard(const std::string& working_folder, const std::function<bool()>& is_needed) {
+  const std::string path = log_path(working_folder);
+  if (::access(path.c_str(), F_OK) != 0) return;
+  const io::Descriptor file = open_locked_log(working_folder);
+  if (!is_needed()) require(::unlink(path.c_str()) == 0, "delete", path);
+}
+
 ClaimLog::ClaimLog(const std::string& working_folder)
-    : path_{log_path(working_folder)}, file_{open_log(working_folder)} {
-  lock(file_, path_);
+    : path_{log_path(working_folder)}, file_{open_locked_log(working_folder)} {
   settle_last_claim();
 }
 

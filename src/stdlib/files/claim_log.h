@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ class ClaimLog {
  public:
   // Makes the log if need be. It does not wait for writers.
   static std::string identity(const std::string& working_folder);
+
+  // Deletes the log, if there is one, and if `is_needed`, which is asked under the lock, says no.
+  static void discard(const std::string& working_folder, const std::function<bool()>& is_needed);
 
   // Holds the lock for as long as it lasts.
   explicit ClaimLog(const std::string& working_folder);
