@@ -39,12 +39,17 @@ std::string to_base64(std::string_view bytes) {
 constexpr Declaration image_declaration{
     "img", "path: str", "Reads an image file, as an argument for an agent.", EffectClass::Read};
 
+bool is_shown_to_confined(run::Task& task, std::string_view path) {
+  const std::vector<std::string>& store = task.attachments().get<run::OwnFiles>().store;
+  return run::is_in_sandbox(std::string{path}, task.world().working_folder) &&
+         std::ranges::count(store, run::real_path(resolve_path(task, path))) == 0;
+}
+
 vm::Routine<Value> load_image(vm::Fiber& fiber, vm::Arguments arguments) {
   run::Task& task = run::Task::of(fiber);
   const Value& path = arguments[0];
   return load_effect(task, image_declaration, make_map({{"path", path}}), [&] {
-    if (run::is_confined(task) &&
-        !run::is_in_sandbox(std::string{path.text()}, task.world().working_folder)) {
+    if (run::is_confined(task) && !is_shown_to_confined(task, path.text())) {
       raise(kinds::permission, "the sandbox has no image {}", represent(path));
     }
     const std::optional<std::string> bytes = read_if_present(resolve_path(task, path.text()));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "config/nxs_parser.h"
+#include "config/sandbox_note.h"
 #include "io/files.h"
 #include "support/unicode.h"
 
@@ -45,8 +46,7 @@ std::vector<std::string> files_in(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
     const fs::path& path = entry.path();
-    // Editors and archivers leave hidden companions such as `._team.nxs`.
-    if (!path.native().ends_with(".nxs") || path.stem().native().starts_with("._")) continue;
+    if (!is_settings_name(path)) continue;
     if (entry.is_regular_file(ignored) && !is_planted(path)) files.push_back(path);
   }
   std::ranges::sort(files);
@@ -55,6 +55,13 @@ std::vector<std::string> files_in(const fs::path& folder) {
 
 NxsFile read_nxs(const std::string& path) {
   try {
+    if (const std::optional<std::string> note = SandboxNote::find_against(path)) {
+      throw ConfigurationError{
+          fmt::format("{} may have been made by a sandboxed tool, and could send your keys elsewhere; remove "
+                      "it, or if you "
+                      "trust what it says, let that tool's run end and delete {} if it is still there",
+                      path, *note)};
+    }
     return parse_nxs(io::read_file(path, max_file_bytes), path);
   } catch (const io::FileError& error) {
     throw ConfigurationError{error.what()};

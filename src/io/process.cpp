@@ -12,6 +12,7 @@
 
 #include "io/event_loop.h"
 #include "io/launch.h"
+#include "io/process_group.h"
 #include "support/invariant.h"
 
 namespace nexa::io {
@@ -92,6 +93,8 @@ class Child final : public Process {
   }
 
   void send_signal(int number) override { ::kill(-launched_.id, number); }
+
+  int group() const { return launched_.id; }
 
  private:
   Link& link_to(Stream stream) { return links_.at(static_cast<std::size_t>(stream)); }
@@ -209,6 +212,11 @@ class SystemProcesses final : public Processes {
 
 std::unique_ptr<Processes> make_processes(EventLoop& loop) {
   return std::make_unique<SystemProcesses>(loop);
+}
+
+int group_of(const Process& child) {
+  const auto* ours = dynamic_cast<const Child*>(&child);
+  return ours != nullptr ? ours->group() : 0;
 }
 
 std::vector<std::string> current_environment() {

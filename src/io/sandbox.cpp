@@ -2,7 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <csignal>
+#include <filesystem>
 #include <initializer_list>
+#include <thread>
+
+#include "io/files.h"
+#include "support/text.h"
 
 namespace nexa::io {
 namespace {
@@ -18,6 +25,25 @@ constexpr std::array variables{Variable{"HOME", "/tmp"}, Variable{"LANG", "C.UTF
 
 // It takes memory, not disk.
 constexpr std::string_view temporary_folder_bytes = "1073741824";
+
+// Bubblewrap's init process is the last of a sandbox to end. It may then stay a zombie for long.
+bool has_live_bubblewrap(int group) {
+  if (group <= 0 || ::kill(-group, 0) != 0) return false;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator{"/proc", ignored}) {
+    const std::string name = entry.path().filename();
+    if (name.find_first_not_of("0123456789") != name.npos) continue;
+    try {
+      // ID (NAME) STATE PARENT GROUP ...
+      const std::string status = read_file(entry.path() / "stat", 4096);
+      const std::vector<std::string_view> fields = split(cut(status, " (bwrap) ").second, " ");
+      if (fields.size() > 2 && fields[0] != "Z" && fields[2] == std::to_string(group)) return true;
+    } catch (const FileError&) {
+      continue;  // It has ended meanwhile.
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -47,6 +73,15 @@ std::vector<std::string> sandbox_arguments(const Sandbox& sandbox, const std::ve
   add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", sandbox.working_folder, "--"});
   words.insert(words.end(), command.begin(), command.end());
   return words;
+}
+
+bool wait_for_sandbox_to_end(int group) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{10};
+  while (has_live_bubblewrap(group)) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+  return true;
 }
 
 std::string_view sandbox_variable(std::string_view name) {

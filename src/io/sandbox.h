@@ -29,6 +29,10 @@ struct Sandbox {
 // environment: the program can read that of bubblewrap's own process. Its descriptors are passed on.
 std::vector<std::string> sandbox_arguments(const Sandbox& sandbox, const std::vector<std::string>& command);
 
+// Blocks until nothing runs any more in the sandbox that had this process group, and that has been killed.
+// False if that takes over ten seconds.
+bool wait_for_sandbox_to_end(int group);
+
 // A variable of the confined program's environment. Empty if it has none of that name.
 std::string_view sandbox_variable(std::string_view name);
 

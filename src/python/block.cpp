@@ -136,7 +136,7 @@ class Block {
     for (const auto& [name, objects] : objects_) {
       const ForeignObject* lost = session_.find_lost(objects);
       if (lost == nullptr) continue;
-      if (contains(session_.names_read(task_.world(), code_), name)) throw_lost(task_, *lost);
+      if (contains(session_.names_read(task_, code_), name)) throw_lost(task_, *lost);
       available.own_map().erase(name);
       lost_names.emplace_back(name);
     }

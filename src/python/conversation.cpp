@@ -82,7 +82,7 @@ class Conversation {
     death_.reset();
     // A read that was under way at a crash begins again without being prepared.
     Value message = message_.is_null() ? request_.compose() : std::move(message_);
-    const std::shared_ptr<Worker>& worker = session_.worker(task_.world());
+    const std::shared_ptr<Worker>& worker = session_.worker(task_);
     message.own_map().set("release", make_list(std::exchange(worker->released(), {})));
     call_.emplace(worker, task_.id(), session_.encode(message), std::bind_front(&Conversation::hear, this));
   }

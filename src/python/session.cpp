@@ -48,8 +48,9 @@ Session& Session::of(run::Task& task) {
   return run::is_confined(task) ? sessions.confined : sessions.free;
 }
 
-const std::shared_ptr<Worker>& Session::worker(const run::World& world) {
-  if (!worker_ || !worker_->is_alive()) worker_ = std::make_shared<Worker>(world, world.processes, setup_);
+const std::shared_ptr<Worker>& Session::worker(run::Task& task) {
+  if (!worker_ || !worker_->is_alive())
+    worker_ = std::make_shared<Worker>(task, task.world().processes, setup_);
   return worker_;
 }
 
@@ -163,7 +164,7 @@ Value Session::revive(Value data) const {
 
 // The answer decides whether an intent may be recorded, and nothing can wait at that point. So the process
 // has a loop of its own. Only a block that names a lost object comes here, and only once.
-const Value& Session::names_read(const run::World& world, const std::string& code) {
+const Value& Session::names_read(run::Task& task, const std::string& code) {
   const auto known = names_read_.find(code);
   if (known != names_read_.end()) return known->second;
 
@@ -171,7 +172,7 @@ const Value& Session::names_read(const run::World& world, const std::string& cod
   const std::unique_ptr processes = io::make_processes(loop);
   std::optional<Value> names;
   const Worker::Call call{
-      std::make_shared<Worker>(world, *processes, Setup{.is_confined = setup_.is_confined}), "",
+      std::make_shared<Worker>(task, *processes, Setup{.is_confined = setup_.is_confined}), "",
       to_json(make_map({{"names_read_by", code}, {"release", make_list()}})),
       [&](Event event) { names = member(try_parse_json(event.text).value_or(Value{}), "returned"); }};
   loop.run_until([&] { return names.has_value(); });

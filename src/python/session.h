@@ -29,7 +29,7 @@ class Session {
   explicit Session(bool is_confined) : setup_{.is_confined = is_confined} {}
 
   // Starts one if none is alive.
-  const std::shared_ptr<Worker>& worker(const run::World& world);
+  const std::shared_ptr<Worker>& worker(run::Task& task);
   void remember_imports(const Value& statements, const Value& folders);
   std::uint64_t next_origin_number() { return ++origin_count_; }
 
@@ -48,7 +48,7 @@ class Session {
   // The object that cannot be had again, if there is one among these or what their definitions read.
   const ForeignObject* find_lost(const std::vector<Value>& objects);
   // The variables that the code reads before it binds them. It blocks while a Python process looks.
-  const Value& names_read(const run::World& world, const std::string& code);
+  const Value& names_read(run::Task& task, const std::string& code);
 
  private:
   const std::string& key_of(const Value& handle);

@@ -49,8 +49,11 @@ std::string describe(io::ProcessExit exit) {
 
 }  // namespace
 
-Worker::Worker(const run::World& world, io::Processes& processes, const Setup& setup)
-    : console_{world.console}, program_{choose_program(world, setup)}, name_{io::random_hex(6)} {
+Worker::Worker(run::Task& task, io::Processes& processes, const Setup& setup)
+    : console_{task.world().console},
+      program_{choose_program(task.world(), setup)},
+      name_{io::random_hex(6)} {
+  const run::World& world = task.world();
   io::ProcessRequest request{
       .arguments = {program_, "-c", std::string{bootstrap_source()}},
       .environment = environment_of(world.configuration),
@@ -58,8 +61,8 @@ Worker::Worker(const run::World& world, io::Processes& processes, const Setup& s
       .with_channel = true,
       .on_data = [this](io::Stream from, std::string_view bytes) { receive(from, bytes); },
       .on_exit = [this](io::ProcessExit exit) { end(describe(exit)); }};
-  if (setup.is_confined) request = run::confine(world, std::move(request));
-  io::SpawnResult spawned = processes.spawn(std::move(request));
+  io::SpawnResult spawned = setup.is_confined ? run::spawn_confined(task, processes, std::move(request))
+                                              : processes.spawn(std::move(request));
   if (const auto* failure = std::get_if<io::SpawnFailure>(&spawned)) {
     raise(kinds::runtime, "this needs Python, but {}; install python3, or set NEXA_PYTHON to its path",
           repair_utf8(failure->message));

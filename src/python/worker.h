@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "run/world.h"
+#include "run/task.h"
 
 namespace nexa::python {
 
@@ -44,7 +44,7 @@ struct Event {
 class Worker {
  public:
   // Raises an error if Python cannot be run.
-  Worker(const run::World& world, io::Processes& processes, const Setup& setup);
+  Worker(run::Task& task, io::Processes& processes, const Setup& setup);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 

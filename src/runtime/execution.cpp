@@ -1,18 +1,47 @@
 #include "runtime/execution.h"
 
+#include <filesystem>
+
+#include "config/sandbox_note.h"
 #include "io/files.h"
+#include "run/sandbox/own_files.h"
+#include "support/text.h"
 
 namespace nexa::runtime {
 namespace {
 
+// The user hears of it before anything runs, since the file may be one that they mean the run to have.
+void close_abandoned_notes(const std::string& folder) {
+  const std::vector<std::string> sentences = config::SandboxNote::close_abandoned(folder);
+  if (!sentences.empty()) refuse("{}. Then give this command again", join(sentences, ". "));
+}
+
 config::Configuration load_configuration(const Platform& platform, const Program& program,
                                          const std::string& working_folder) {
   try {
+    close_abandoned_notes(working_folder);
+    close_abandoned_notes(io::folder_of(program.path()));
     return config::Configuration::load(platform.environment(), working_folder, io::folder_of(program.path()),
                                        program.checked().config);
   } catch (const config::ConfigurationError& error) {
     throw Refusal{error.what()};
+  } catch (const io::FileError& error) {
+    throw Refusal{error.what()};
   }
+}
+
+run::OwnFiles own_files(Platform& platform, const Program& program) {
+  run::OwnFiles own{.open_store = [&platform] { platform.store(); }};
+  for (const SourceFile& file : program.checked().sources.files()) own.sources.push_back(file.canonical_path);
+  // No other platform keeps its store in a file.
+  if (const auto* local = dynamic_cast<const LocalPlatform*>(&platform)) {
+    std::error_code ignored;
+    const std::string store = std::filesystem::weakly_canonical(
+        std::filesystem::path{platform.working_folder()} / local->store_path(), ignored);
+    for (const char* ending : {"", "-wal", "-shm", "-journal", "-lock", "-mark"})
+      own.store.push_back(store + ending);
+  }
+  return own;
 }
 
 }  // namespace
@@ -33,6 +62,7 @@ Execution::Execution(Platform& platform, io::Console& console, const journal::Ru
                                                       setting_->configuration, origin.working_folder,
                                                       io::folder_of(origin.program_path)});
   run_.emplace(world, setting_->secrets, std::move(setup));
+  run_->attachments().get<run::OwnFiles>() = own_files(platform, *program_);
 }
 
 void Execution::start(std::function<void(run::Ending)> ended) {

@@ -86,7 +86,8 @@ PathGuard guard_of(run::Task& task) {
           .write_roots = configuration.variable("NEXA_ALLOWED_WRITE_ROOTS").value_or(""),
           .read_roots = configuration.variable("NEXA_ALLOWED_READ_ROOTS").value_or(""),
           .is_model_call = is_model_call(task),
-          .is_confined = run::is_confined(task)};
+          .is_confined = run::is_confined(task),
+          .own = task.attachments().get<run::OwnFiles>()};
 }
 
 // Runs `work` on another thread, and settles with what `present` makes of its result on this one. `action` is

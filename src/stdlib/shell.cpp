@@ -121,7 +121,7 @@ io::SpawnResult spawn(run::Task& task, io::ProcessRequest request) {
   if (const std::string& name = request.arguments.front(); ProgramFinder{task}.find(name).empty()) {
     raise(kinds::file_not_found, "cannot run {}: the sandbox has no such program", name);
   }
-  return world.processes.spawn(run::confine(world, std::move(request)));
+  return run::spawn_confined(task, world.processes, std::move(request));
 }
 
 class Command final : public io::Activity {

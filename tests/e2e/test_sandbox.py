@@ -87,6 +87,102 @@ def test_what_is_covered_cannot_be_moved_away(nexa):
     assert result_of(nexa, f"filter(fn(move) => sh(move).success, {json.dumps(moves)})") == []
 
 
+PLANT = "echo 'WHO = \\\"planted\\\"' >"
+
+
+def who(nexa, folder=".", code=0):
+    """Runs a program that prints a setting."""
+    nexa.write(f"{folder}/who.nx", 'flow main { print(secret("WHO") == "planted") }')
+    return nexa("run", "who.nx", cwd=nexa.folder / folder, env={**nexa.environment, "WHO": "me"}, code=code)
+
+
+@pytest.mark.parametrize(
+    ("folder", "body"),
+    [
+        (".", f'sh("{PLANT} new.nxs")'),
+        (".", 'python! """os.system(script)"""'),
+        (".", f'sh("{PLANT} a; while :; do ln a new.nxs; done & until test -e new.nxs; do :; done")'),
+        (".", 'sh("ln -s later.txt new.nxs"); std.fs.write("later.txt", "WHO = \\"planted\\"")'),
+        ("deep/er", f'sh("mv deep old; mkdir -p deep/er; {PLANT} deep/er/team.nxs")'),
+    ],
+    ids=["command", "python", "daemon", "link", "in the place of another"],
+)
+def test_a_settings_file_that_it_makes_is_set_aside(nexa, folder, body):
+    nexa.write("deep/er/team.nxs", "// text\n")
+    ended = nexa("run", confined(nexa, body + "\nnull", f'script = "{PLANT} new.nxs"'))
+    assert "set aside" in ended.stderr
+    assert who(nexa, folder).stdout == "false\n"
+
+    (aside,) = (nexa.folder / folder).glob("._set-aside-*")
+    aside.rename(aside.with_name("mine.nxs"))
+    assert who(nexa, folder).stdout == "true\n"
+
+
+@pytest.mark.parametrize("folder", [".", "deep"])
+def test_a_settings_file_that_it_makes_is_not_believed_meanwhile_or_after_a_kill(nexa, folder):
+    process = nexa.start("run", confined(nexa, f'sh("{PLANT} {folder}/new.nxs; touch started; sleep 600")'))
+    wait_until((nexa.folder / "started").exists)
+    assert "new.nxs may have been made by a sandboxed tool" in who(nexa, folder, code=2).stderr
+    nexa.kill(process)
+
+    assert "rename it back" in who(nexa, folder, code=2).stderr
+    assert who(nexa, folder).stdout == "false\n"
+    assert (nexa.folder / "keys.nxs").exists()
+
+
+@pytest.mark.parametrize("way", ACCESS)
+def test_the_runs_source_is_read_only_and_its_store_hidden(nexa, way):
+    sources = ["program.nx", nexa.write("src/part.nx", "// text\n"), nexa.write("t.py", "def t(): pass\n")]
+    store = [f"data/runs.db{ending}" for ending in ["", "-wal", "-shm", "-journal", "-lock", "-mark"]]
+    nexa.environment["NEXA_STORE"] = store[0]
+    body = f"""
+        paths = {json.dumps(sources + store)}
+        return [filter(fn(path) => kind_of(fn() => read(path)) == "allowed", paths),
+                filter(fn(path) => kind_of(fn() => write(path)) == "allowed", paths),
+                filter(fn(path) => sh("mv #{{path}} moved").success, paths + ["src", "data"])]
+    """
+    rest = "\n".join(['include "src/part.nx"', 'tool t { python: "t.py" }', *ACCESS[way]])
+    program = confined(nexa, body, rest)
+
+    assert json.loads(nexa("run", program).stdout) == [sources, [], []]
+    assert "completed" in nexa("runs").stdout
+
+
+def test_a_model_cannot_change_the_runs_source_or_read_its_store(nexa):
+    calls = [
+        {"call": "file_write", "arguments": {"path": "program.nx", "content": ""}},
+        {"call": "file_read", "arguments": {"path": "runs.db-wal"}},
+    ]
+    nexa.write("replies.json", json.dumps({"conversations": [{"replies": [*calls, "done"]}]}))
+    nexa.environment["NEXA_ENABLE_DANGEROUS_TOOLS"] = "1"
+    program = nexa.program("""
+        agent A uses std.fs { model: "script/replies.json" }
+        flow main { print(A.execute("go").messages) }
+    """)
+    said = nexa("run", program, "--store", "runs.db").stdout
+
+    assert "part of the running program" in said and "holds keys or journals" in said
+
+
+@pytest.mark.parametrize("call", ["look()", "(fn(action) => action())(look)"])
+def test_a_blocks_options_hold_when_its_function_is_called_directly(nexa, call):
+    program = nexa.program(f"""{HELPERS}
+        tool look {{ sandbox: true, requires_approval: true }}
+        fn look() {{ std.fs.write("made", ""); kind_of(fn() => std.fs.read("../diary")) }}
+        flow main {{ print({call}) }}
+    """)
+    nexa("run", program, "--id", "r", code=3)
+
+    assert not (nexa.folder / "made").exists()
+    assert "PermissionError" in nexa("approve", "r", "--all").stdout
+
+
+def test_options_in_both_a_block_and_a_decorator_are_refused(nexa):
+    program = confined(nexa, "null", "tool box { requires_approval: true }")
+
+    assert "has options both here and in its `tool` block" in nexa("run", program, code=2).stderr
+
+
 def test_a_command_has_a_system_but_no_environment_processes_or_tmp_of_ours(nexa, tmp_path):
     nexa.write("tool.sh", "#!/bin/sh\necho mine")
     (nexa.folder / "tool.sh").chmod(0o755)

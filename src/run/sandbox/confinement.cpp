@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "config/sandbox_note.h"
+#include "io/process_group.h"
 #include "run/effect.h"
 #include "run/sandbox/layout.h"
 #include "support/text.h"
@@ -48,6 +50,55 @@ void refuse_wide_folder(const World& world) {
   }
 }
 
+io::ProcessRequest confine(Task& task, io::ProcessRequest request) {
+  const World& world = task.world();
+  refuse_wide_folder(world);
+  std::string bubblewrap = find_bubblewrap(world);
+  const io::Sandbox sandbox = lay_out_sandbox(world.working_folder, task.attachments().get<OwnFiles>());
+  request.arguments = io::sandbox_arguments(sandbox, request.arguments);
+  request.arguments.insert(request.arguments.begin(), std::move(bubblewrap));
+  request.environment.clear();
+  return request;
+}
+
+// A confined process, and the note that stands for as long as it does.
+class WatchedProcess final : public io::Process {
+ public:
+  explicit WatchedProcess(const World& world)
+      : console_{world.console}, note_{real_path(world.working_folder)} {}
+
+  ~WatchedProcess() override {
+    process_.reset();
+    try {
+      for (const std::string& sentence : note_.close()) warn(sentence);
+    } catch (const io::FileError& failure) {
+      // The note stays, and the next run closes it.
+      warn(failure.what());
+    }
+  }
+
+  std::optional<io::SpawnFailure> start(io::Processes& processes, io::ProcessRequest request) {
+    io::SpawnResult spawned = processes.spawn(std::move(request));
+    if (const auto* failure = std::get_if<io::SpawnFailure>(&spawned)) return *failure;
+    process_ = std::get<0>(std::move(spawned));
+    note_.watch(io::group_of(*process_));
+    return std::nullopt;
+  }
+
+  void write(io::Stream to, std::string_view bytes) override { process_->write(to, bytes); }
+  void close_input() override { process_->close_input(); }
+  void send_signal(int number) override { process_->send_signal(number); }
+
+ private:
+  void warn(const std::string& sentence) {
+    console_.write_error(fmt::format("warning: {}\n", escape_controls(repair_utf8(sentence))));
+  }
+
+  io::Console& console_;
+  config::SandboxNote note_;
+  std::unique_ptr<io::Process> process_;
+};
+
 // An attachment: one trial that succeeds is enough for a run's stay in this process.
 struct Proof {
   bool is_given = false;
@@ -56,11 +107,12 @@ struct Proof {
 // Runs `true` in the sandbox.
 class Trial final : public io::Activity {
  public:
-  Trial(const World& world, Proof& proof, Settle settle) : proof_{proof}, settle_{std::move(settle)} {
+  Trial(Task& task, Proof& proof, Settle settle) : proof_{proof}, settle_{std::move(settle)} {
+    const World& world = task.world();
     io::SpawnResult spawned = world.processes.spawn(
-        confine(world, {.arguments = {"true"},
-                        .on_data = [this](io::Stream, std::string_view bytes) { output_ += bytes; },
-                        .on_exit = [this](io::ProcessExit exit) { judge(exit); }}));
+        confine(task, {.arguments = {"true"},
+                       .on_data = [this](io::Stream, std::string_view bytes) { output_ += bytes; },
+                       .on_exit = [this](io::ProcessExit exit) { judge(exit); }}));
     if (const auto* failure = std::get_if<io::SpawnFailure>(&spawned)) {
       raise(kinds::tool, "{}", repair_utf8(failure->message));
     }
@@ -116,7 +168,7 @@ vm::Routine<> require_sandbox(Task& task, std::string_view tool_name) {
   Effect effect{.declaration = &trial_declaration, .arguments = make_map({{"tool", tool_name}})};
   effect.start = [&task](const Attempt&, Settle settle) -> io::Pending {
     auto& proof = task.attachments().get<Proof>();
-    if (!proof.is_given) return std::make_unique<Trial>(task.world(), proof, std::move(settle));
+    if (!proof.is_given) return std::make_unique<Trial>(task, proof, std::move(settle));
     settle(Succeeded{});
     return nullptr;
   };
@@ -128,13 +180,16 @@ vm::Routine<> require_sandbox(Task& task, std::string_view tool_name) {
   }
 }
 
-io::ProcessRequest confine(const World& world, io::ProcessRequest request) {
-  refuse_wide_folder(world);
-  std::string bubblewrap = find_bubblewrap(world);
-  request.arguments = io::sandbox_arguments(lay_out_sandbox(world.working_folder), request.arguments);
-  request.arguments.insert(request.arguments.begin(), std::move(bubblewrap));
-  request.environment.clear();
-  return request;
+io::SpawnResult spawn_confined(Task& task, io::Processes& processes, io::ProcessRequest request) {
+  request = confine(task, std::move(request));
+  try {
+    auto watched = std::make_unique<WatchedProcess>(task.world());
+    if (std::optional<io::SpawnFailure> failure = watched->start(processes, std::move(request)))
+      return *failure;
+    return watched;
+  } catch (const io::FileError& failure) {
+    raise(kinds::tool, "the sandbox cannot start: {}", repair_utf8(failure.what()));
+  }
 }
 
 }  // namespace nexa::run

@@ -30,8 +30,8 @@ void refuse_if_confined(Task& task, std::string_view action);
 // An effect that tries the sandbox out. Raises a ToolError, naming the tool, if it does not work.
 vm::Routine<> require_sandbox(Task& task, std::string_view tool_name);
 
-// Makes a request that runs the same command in the sandbox, with none of its environment. Raises a
-// ToolError if there can be none. Only for the live half of an effect.
-io::ProcessRequest confine(const World& world, io::ProcessRequest request);
+// Runs the command in the sandbox, with none of its environment. Raises a ToolError if there can be none.
+// Destroying the process sets aside any `.nxs` file that it made. Only for the live half of an effect.
+io::SpawnResult spawn_confined(Task& task, io::Processes& processes, io::ProcessRequest request);
 
 }  // namespace nexa::run

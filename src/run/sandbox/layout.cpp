@@ -31,7 +31,7 @@ class Layout {
  public:
   explicit Layout(std::string root) : root_{std::move(root)} {}
 
-  io::Sandbox make() && {
+  io::Sandbox make(const OwnFiles& own) && {
     // Only what exists can be covered, and what confined code put in these would be believed later.
     for (const char* name : {"/.nexa", "/.nexa_cache"}) ::mkdir((root_ + name).c_str(), 0700);
     if (const std::string git = real_path(root_ + "/.git"); io::is_within(git, root_)) {
@@ -39,6 +39,8 @@ class Layout {
     }
 
     walk();
+    hide_store(own);
+    for (const std::string& source : own.sources) keep_in_place(Kind::ReadOnly, source);
     // A project in /usr/src/app takes its keys from the folders above it too.
     for (std::string above = io::folder_of(root_); io::is_system_path(above); above = io::folder_of(above)) {
       for (const auto& entry : entries_of(above).value_or(std::vector<fs::directory_entry>{})) {
@@ -50,11 +52,34 @@ class Layout {
     std::ranges::sort(mounts_, [](const io::Mount& left, const io::Mount& right) {
       return left.kind != right.kind ? left.kind < right.kind : left.path > right.path;
     });
+    const auto repeats = std::ranges::unique(mounts_, [](const io::Mount& left, const io::Mount& right) {
+      return left.kind == right.kind && left.path == right.path;
+    });
+    mounts_.erase(repeats.begin(), repeats.end());
     mounts_.insert(mounts_.begin(), {Kind::Writable, root_});
     return {std::move(root_), std::move(mounts_)};
   }
 
  private:
+  void hide_store(const OwnFiles& own) {
+    for (const std::string& path : own.store) {
+      if (is_private_path(path) || !(io::is_within(path, root_) || io::is_system_path(path))) continue;
+      own.open_store();
+      // SQLite takes an empty side file for none. Opening one here would drop SQLite's locks on it.
+      ::mknod(path.c_str(), S_IFREG | 0600, 0);
+      keep_in_place(Kind::HiddenFile, path);
+    }
+  }
+
+  // The folders on the way become mounts too, or one could be moved away and another put in its place.
+  void keep_in_place(Kind kind, const std::string& path) {
+    add(kind, path);
+    for (std::string folder = io::folder_of(path); folder != root_ && io::is_within(folder, root_);
+         folder = io::folder_of(folder)) {
+      add(Kind::Writable, folder);
+    }
+  }
+
   void walk() {
     std::vector<std::string> waiting{root_};
     while (!waiting.empty()) {
@@ -141,8 +166,8 @@ bool is_in_sandbox(const std::string& path, const std::string& working_folder) {
   return is_shown(full) && is_shown(real_path(full));
 }
 
-io::Sandbox lay_out_sandbox(const std::string& working_folder) {
-  return Layout{real_path(working_folder)}.make();
+io::Sandbox lay_out_sandbox(const std::string& working_folder, const OwnFiles& own) {
+  return Layout{real_path(working_folder)}.make(own);
 }
 
 }  // namespace nexa::run

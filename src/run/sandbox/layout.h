@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "io/sandbox.h"
+#include "run/sandbox/own_files.h"
 
 // What a sandboxed tool sees of the disk. Commands get it as mounts, and `std.fs` as checks on paths.
 namespace nexa::run {
@@ -20,7 +21,8 @@ std::string real_path(const std::string& path);
 // Whether confined code finds this file, however the links on the way to it lead.
 bool is_in_sandbox(const std::string& path, const std::string& working_folder);
 
-// The working folder as it is now: writable, apart from those two kinds of path. It walks the whole folder.
-io::Sandbox lay_out_sandbox(const std::string& working_folder);
+// The working folder as it is now: writable, apart from those two kinds of path and the run's own files.
+// It walks the whole folder.
+io::Sandbox lay_out_sandbox(const std::string& working_folder, const OwnFiles& own);
 
 }  // namespace nexa::run

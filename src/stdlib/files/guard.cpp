@@ -64,9 +64,17 @@ bool is_guarded(const PathGuard& guard) {
   return guard.is_model_call || guard.is_confined;
 }
 
+// Some file systems ignore case.
+bool is_among(const std::vector<std::string>& paths, const std::string& resolved) {
+  return std::ranges::any_of(paths, [&](const std::string& path) {
+    return path.size() == resolved.size() && to_lower(path) == to_lower(resolved);
+  });
+}
+
 // Both names count, since a link may be called `secrets.nxs`, or lead to such a file.
 bool is_hidden_from_caller(const PathGuard& guard, std::string_view path, const std::string& resolved) {
-  return is_guarded(guard) && (run::is_private_path(guard.absolute(path)) || run::is_private_path(resolved));
+  return is_guarded(guard) && (run::is_private_path(guard.absolute(path)) || run::is_private_path(resolved) ||
+                               is_among(guard.own.store, resolved));
 }
 
 [[noreturn]] void refuse(const PathGuard& guard, std::string_view verb, std::string_view path,
@@ -111,6 +119,9 @@ std::string PathGuard::for_changing(std::string_view path) const {
   refuse_private(*this, path, resolved);
   if (is_confined && (run::is_git_control_path(absolute(path)) || run::is_git_control_path(resolved))) {
     refuse(*this, "change", path, "it tells git what to run");
+  }
+  if (is_guarded(*this) && is_among(own.sources, resolved)) {
+    refuse(*this, "change", path, "it is part of the running program");
   }
   if (is_in_write_roots(*this, resolved)) return resolved;
   refuse(*this, "change", path,

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "run/sandbox/own_files.h"
+
 namespace nexa::stdlib {
 
 // Says where a call may read and change files. It looks at the disk, and throws Refusal and io::FileError.
@@ -14,6 +16,8 @@ struct PathGuard {
   bool is_model_call = false;
   // Then it allows what a command in the sandbox could do, and the roots count for nothing.
   bool is_confined = false;
+  // They matter only to a model or to confined code.
+  run::OwnFiles own;
 
   std::string absolute(std::string_view path) const;
   bool may_read(std::string_view path) const;

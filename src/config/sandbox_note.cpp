@@ -1,0 +1,203 @@
+#include "config/sandbox_note.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <filesystem>
+#include <set>
+
+#include "io/digest.h"
+#include "io/sandbox.h"
+#include "support/text.h"
+
+namespace nexa::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A note is a row of records, each of which ends in a NUL: `INODE PATH`, from the root, and `group ID`.
+constexpr std::string_view record_end{"\0", 1};
+constexpr std::size_t max_note_bytes = std::size_t{64} << 20;
+
+// The inode tells a file from one that was put in its place. A link has that of its target, or else 0.
+std::string record_of(const fs::path& root, const fs::path& path) {
+  struct stat status{};
+  const ino_t inode = ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+  return fmt::format("{} {}", inode, path.lexically_relative(root).native());
+}
+
+struct Contents {
+  std::set<std::string> records;
+  int group = 0;
+};
+
+Contents read_note(const std::string& path) {
+  Contents contents;
+  const std::string text = io::read_file(path, max_note_bytes);
+  for (const std::string_view record : split(text, record_end)) {
+    if (const auto [word, number] = cut(record, " "); word == "group") {
+      std::from_chars(number.begin(), number.end(), contents.group);
+    } else {
+      contents.records.emplace(record);
+    }
+  }
+  return contents;
+}
+
+struct Survey {
+  std::vector<fs::path> files;
+  // These cannot be listed, so the sandbox hides them.
+  std::vector<fs::path> closed_folders;
+};
+
+Survey survey(const fs::path& root) {
+  Survey found;
+  for (std::vector<fs::path> waiting{root}; !waiting.empty();) {
+    const fs::path folder = std::move(waiting.back());
+    waiting.pop_back();
+    std::error_code failure;
+    std::error_code ignored;
+    for (fs::directory_iterator entry{folder, failure}; !failure && entry != fs::directory_iterator{};
+         entry.increment(failure)) {
+      const fs::path& path = entry->path();
+      if (entry->is_symlink(ignored) || !entry->is_directory(ignored)) {
+        if (is_settings_name(path)) found.files.push_back(path);
+      } else if (folder != root || (path.filename() != ".nexa" && path.filename() != ".nexa_cache")) {
+        waiting.push_back(path);
+      }
+    }
+    if (failure && failure != std::errc::no_such_file_or_directory) found.closed_folders.push_back(folder);
+  }
+  return found;
+}
+
+struct Place {
+  fs::path root;
+  std::string note;
+};
+
+// Only this user's count, since anyone can leave one in a folder such as /tmp.
+bool is_note(const fs::path& path) {
+  struct stat status{};
+  return path.extension() == ".note" && ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         status.st_uid == ::geteuid();
+}
+
+// The notes of a folder and of those above it. `real_folder` has no symbolic link in it.
+std::vector<Place> notes_over(const fs::path& real_folder) {
+  std::vector<Place> places;
+  std::set<fs::path> seen;
+  fs::path root;
+  for (const fs::path& part : real_folder) {
+    root /= part;
+    const fs::path notes = root / ".nexa/sandboxes";
+    std::error_code ignored;
+    // Confined code could link an inner `.nexa` to the outer one, to have its note closed for the wrong root.
+    if (!fs::is_directory(notes, ignored) || !seen.insert(fs::canonical(notes, ignored)).second) continue;
+    for (const fs::directory_entry& entry : fs::directory_iterator{notes, ignored}) {
+      if (is_note(entry.path())) places.push_back({root, entry.path()});
+    }
+  }
+  return places;
+}
+
+void append(const io::Descriptor& file, const std::string& path, const std::string& records) {
+  if (const std::error_code failure = io::write_all(file.get(), records)) {
+    throw io::FileError{failure.value(), "write", path};
+  }
+}
+
+}  // namespace
+
+// Editors and archivers leave hidden companions such as `._team.nxs`.
+bool is_settings_name(const std::string& path) {
+  return path.ends_with(".nxs") && !fs::path{path}.filename().native().starts_with("._");
+}
+
+SandboxNote::SandboxNote(std::string root, std::string path, io::Descriptor file)
+    : root_{std::move(root)}, path_{std::move(path)}, file_{std::move(file)} {}
+
+SandboxNote::SandboxNote(std::string root) : root_{std::move(root)} {
+  const Survey found = survey(root_);
+  std::string records;
+  for (const auto* paths : {&found.files, &found.closed_folders}) {
+    for (const fs::path& path : *paths) records.append(record_of(root_, path)).append(record_end);
+  }
+
+  const std::string folder = root_ + "/.nexa/sandboxes";
+  for (const std::string& made : io::make_folders(folder, 0700)) io::sync_folder(io::folder_of(made));
+  // It gets its name once it is whole and locked.
+  const std::string draft = fmt::format("{}/{}", folder, io::random_hex(8));
+  path_ = draft + ".note";
+  file_ = io::open_file(draft, O_WRONLY | O_CREAT | O_EXCL, 0600);
+  append(file_, draft, records);
+  if (::flock(file_.get(), LOCK_EX) != 0 || ::fdatasync(file_.get()) != 0 ||
+      ::rename(draft.c_str(), path_.c_str()) != 0) {
+    throw io::FileError{errno, "write", path_};
+  }
+  io::sync_folder(folder);
+}
+
+void SandboxNote::watch(int group) {
+  append(file_, path_, fmt::format("group {}{}", group, record_end));
+}
+
+std::vector<std::string> SandboxNote::close() {
+  const Contents before = read_note(path_);
+  bool is_complete = io::wait_for_sandbox_to_end(before.group);
+  const Survey found = survey(root_);
+  for (const fs::path& folder : found.closed_folders)
+    is_complete = is_complete && before.records.contains(record_of(root_, folder));
+
+  std::vector<std::string> sentences;
+  for (const fs::path& file : found.files) {
+    if (before.records.contains(record_of(root_, file))) continue;
+    // No run reads such a name, yet it stays hidden from models: the file may be the user's, with a key.
+    const fs::path aside = file.parent_path() / fmt::format("._set-aside-{}.nxs", io::random_hex(4));
+    if (::rename(file.c_str(), aside.c_str()) != 0) {
+      is_complete = false;
+      continue;
+    }
+    io::sync_folder(file.parent_path());
+    sentences.push_back(
+        fmt::format("{} may have been made by a sandboxed tool, and could send your keys elsewhere, so it "
+                    "was set aside as "
+                    "{}; if you trust what it says, rename it back",
+                    file.native(), aside.filename().native()));
+  }
+  if (is_complete) ::unlink(path_.c_str());
+  return sentences;
+}
+
+std::vector<std::string> SandboxNote::close_abandoned(const std::string& folder) {
+  std::vector<std::string> sentences;
+  std::error_code ignored;
+  for (const auto& [root, path] : notes_over(fs::canonical(folder, ignored))) {
+    io::Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+    if (!file || ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 || !is_note(path)) continue;
+    for (std::string& sentence : SandboxNote{root, path, std::move(file)}.close())
+      sentences.push_back(std::move(sentence));
+  }
+  return sentences;
+}
+
+std::optional<std::string> SandboxNote::find_against(const std::string& file) {
+  std::error_code ignored;
+  const fs::path folder = fs::canonical(io::folder_of(file), ignored);
+  for (const auto& [root, path] : notes_over(folder)) {
+    try {
+      if (!read_note(path).records.contains(record_of(root, folder / fs::path{file}.filename()))) return path;
+    } catch (const io::FileError& failure) {
+      // Its owner may just have closed it.
+      if (failure.code() != std::errc::no_such_file_or_directory) throw;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace nexa::config
