@@ -10,6 +10,7 @@
 
 #include "config/nxs_parser.h"
 #include "config/sandbox_note.h"
+#include "config/settings_files.h"
 #include "io/files.h"
 #include "support/unicode.h"
 
@@ -76,20 +77,27 @@ void add_missing(Value& target, const Value& source) {
 
 }  // namespace
 
+std::vector<std::string> settings_files(const std::string& working_folder,
+                                        const std::string& program_folder) {
+  std::vector<fs::path> folders;
+  add_with_ancestors(folders, working_folder);
+  add_with_ancestors(folders, program_folder);
+  std::vector<std::string> files;
+  for (const fs::path& folder : folders) {
+    for (std::string& path : files_in(folder)) files.push_back(std::move(path));
+  }
+  return files;
+}
+
 Configuration::Configuration(Environment environment) : environment_{std::move(environment)} {}
 
 Configuration Configuration::load(Environment environment, const std::string& working_folder,
                                   const std::string& program_folder, std::string_view active_block) {
   Configuration configuration{std::move(environment)};
-  std::vector<fs::path> folders;
-  add_with_ancestors(folders, working_folder);
-  add_with_ancestors(folders, program_folder);
-  for (const fs::path& folder : folders) {
-    for (const std::string& path : files_in(folder)) {
-      const NxsFile file = read_nxs(path);
-      add_missing(configuration.flat_keys_, file.flat_keys);
-      add_missing(configuration.blocks_, file.blocks);
-    }
+  for (const std::string& path : settings_files(working_folder, program_folder)) {
+    const NxsFile file = read_nxs(path);
+    add_missing(configuration.flat_keys_, file.flat_keys);
+    add_missing(configuration.blocks_, file.blocks);
   }
   if (active_block.empty() || active_block == "default") return configuration;
   if (member(configuration.blocks_, active_block).is_null()) {

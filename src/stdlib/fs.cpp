@@ -1,8 +1,10 @@
 #include <array>
 #include <functional>
 
+#include "config/settings_files.h"
 #include "io/digest.h"
 #include "run/sandbox/confinement.h"
+#include "run/sandbox/layout.h"
 #include "stdlib/files/changes.h"
 #include "stdlib/files/reading.h"
 #include "stdlib/files/refusal.h"
@@ -82,12 +84,17 @@ std::string to_path(const Value& argument) {
 
 PathGuard guard_of(run::Task& task) {
   const config::Configuration& configuration = task.world().configuration;
-  return {.working_folder = task.world().working_folder,
-          .write_roots = configuration.variable("NEXA_ALLOWED_WRITE_ROOTS").value_or(""),
-          .read_roots = configuration.variable("NEXA_ALLOWED_READ_ROOTS").value_or(""),
-          .is_model_call = is_model_call(task),
-          .is_confined = run::is_confined(task),
-          .own = task.attachments().get<run::OwnFiles>()};
+  PathGuard guard{.working_folder = task.world().working_folder,
+                  .write_roots = configuration.variable("NEXA_ALLOWED_WRITE_ROOTS").value_or(""),
+                  .read_roots = configuration.variable("NEXA_ALLOWED_READ_ROOTS").value_or(""),
+                  .is_model_call = is_model_call(task),
+                  .is_confined = run::is_confined(task)};
+  if (!guard.is_model_call && !guard.is_confined) return guard;
+
+  guard.own = task.attachments().get<run::OwnFiles>();
+  for (const std::string& file : config::settings_files(guard.working_folder, task.world().program_folder))
+    guard.settings.push_back(run::real_path(file));
+  return guard;
 }
 
 // Runs `work` on another thread, and settles with what `present` makes of its result on this one. `action` is

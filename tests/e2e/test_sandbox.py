@@ -58,7 +58,7 @@ ACCESS = {
 @pytest.mark.parametrize("way", ACCESS)
 def test_the_working_folder_is_open_but_for_keys_journals_and_gits_controls(nexa, way):
     outside = ["../diary", "way-out/diary", "link.nxs"]
-    paths = [*HIDDEN[:-1], *READ_ONLY, *outside, "open.txt"]
+    paths = [*HIDDEN, *READ_ONLY, *outside, "open.txt"]
     nexa.environment["NEXA_ALLOWED_WRITE_ROOTS"] = nexa.environment["HOME"]
     body = f"""
         paths = {json.dumps(paths)}

@@ -74,7 +74,7 @@ bool is_among(const std::vector<std::string>& paths, const std::string& resolved
 // Both names count, since a link may be called `secrets.nxs`, or lead to such a file.
 bool is_hidden_from_caller(const PathGuard& guard, std::string_view path, const std::string& resolved) {
   return is_guarded(guard) && (run::is_private_path(guard.absolute(path)) || run::is_private_path(resolved) ||
-                               is_among(guard.own.store, resolved));
+                               is_among(guard.own.store, resolved) || is_among(guard.settings, resolved));
 }
 
 [[noreturn]] void refuse(const PathGuard& guard, std::string_view verb, std::string_view path,

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "run/sandbox/own_files.h"
 
@@ -18,6 +19,8 @@ struct PathGuard {
   bool is_confined = false;
   // They matter only to a model or to confined code.
   run::OwnFiles own;
+  // Where the run's `.nxs` files lead, which for a link may be a file of any name.
+  std::vector<std::string> settings;
 
   std::string absolute(std::string_view path) const;
   bool may_read(std::string_view path) const;
