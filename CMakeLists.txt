@@ -10,11 +10,12 @@ include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
 
 # Lowest first. A layer sees only the headers of the layers that it names.
-foreach(layer support catalog syntax check value vm io journal config run providers mcp python agent stdlib runtime serve cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+set(library_layers support catalog syntax check value vm io journal config run providers mcp python agent stdlib runtime)
+foreach(layer ${library_layers} serve cli)
+  add_subdirectory(src/${layer})
 endforeach()
+
+include(cmake/Install.cmake)
 
 if(NEXA_PYTHON_MODULE)
   add_subdirectory(python)
@@ -26,4 +27,7 @@ endif()
 
 if(NEXA_TESTS)
   add_subdirectory(tests/simulator)
+  # Only for clang-tidy. tests/packaging builds the example against an installed Nexa.
+  add_library(embed_example OBJECT EXCLUDE_FROM_ALL examples/embed/main.cpp)
+  target_link_libraries(embed_example PRIVATE nexa_runtime)
 endif()

@@ -14,7 +14,7 @@ function(nexa_layer name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM layer_USES PREPEND nexa_)
   add_library(nexa_${name} STATIC ${sources})
-  target_include_directories(nexa_${name} PUBLIC ${include_root})
+  target_include_directories(nexa_${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
   target_link_libraries(nexa_${name} PUBLIC ${layer_USES} ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
 
   file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${name}/*.cpp)

@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = ["examples", "python", "src", "tests"]
 CLANG_TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
 CompileCommand = dict[str, str]
 
@@ -56,7 +57,7 @@ def main() -> int:
     parser.add_argument("paths", type=Path, nargs="*", help="sources or folders (default: all of them)")
     options = parser.parse_args()
 
-    paths = [path.resolve() for path in options.paths] or [ROOT / "src", ROOT / "python", ROOT / "tests"]
+    paths = [path.resolve() for path in options.paths] or [ROOT / folder for folder in FOLDERS]
     entries = [
         entry
         for entry in json.loads((options.build / "compile_commands.json").read_text())
