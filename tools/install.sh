@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # What ./dev needs, and how it installs the part that is missing.
-# Python packages are pinned in requirements.txt and model/requirements.txt.
+# Python packages are pinned in requirements.txt, wheel-requirements.txt and model/requirements.txt.
 
 build_packages=(
   g++ cmake ninja-build ccache python3 ca-certificates
@@ -9,7 +9,8 @@ build_packages=(
 )
 oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1.81-dev.
 venv_packages=(python3-venv)
-test_packages=(bubblewrap libgtest-dev python3-dev "${venv_packages[@]}")
+wheel_packages=(python3-dev "${venv_packages[@]}")
+test_packages=(bubblewrap libgtest-dev "${wheel_packages[@]}")
 format_packages=(clang-format-19)
 tidy_packages=(clang-tidy-19)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.

@@ -1,0 +1,85 @@
+"""The wheel works in a new virtual environment, away from the checkout."""
+
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from clerk_model import ClerkModel
+from commands import run, start
+from workspace import REPOSITORY, wait_until
+
+EACH_PAID_ONCE = ["order", "A-101", "A-102", "A-104", "A-105", "A-107", "A-108"]
+# What every manylinux system has, and SQLite.
+SYSTEM_LIBRARIES = {"libc", "libgcc_s", "libm", "libstdc++", "libsqlite3"}
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    folder, wheel = tmp_path_factory.mktemp("venv"), os.path.abspath(os.environ["NEXA_WHEEL"])
+    run(sys.executable, "-m", "venv", "--without-pip", ".", cwd=folder)
+    run(sys.executable, "-m", "pip", "--python", "bin/python", "install", "--no-index", wheel, cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def desk(tmp_path):
+    leftovers = shutil.ignore_patterns("ledger.csv", ".nexa")
+    return shutil.copytree(REPOSITORY / "examples/refund_desk", tmp_path / "desk", ignore=leftovers)
+
+
+def paid_orders(desk):
+    ledger = desk / "ledger.csv"
+    return [line.split(",")[0] for line in ledger.read_text().split()] if ledger.exists() else []
+
+
+def kill_midway(process, is_midway):
+    with process:
+        try:
+            wait_until(lambda: is_midway() or process.poll() is not None)
+        finally:
+            process.kill()
+        assert process.wait() == -signal.SIGKILL, process.stdout.read()
+
+
+def test_the_refund_desk_survives_a_kill_in_python(venv, desk):
+    kill_midway(start(venv / "bin/python", "desk.py", cwd=desk), lambda: len(paid_orders(desk)) > 2)
+
+    assert "Run refund-desk is completed." in run(venv / "bin/python", "desk.py", cwd=desk)
+    assert paid_orders(desk) == EACH_PAID_ONCE
+    assert "completed" in run(venv / "bin/nexa", "show", "refund-desk", cwd=desk)
+
+
+def test_the_refund_desk_survives_a_kill_of_the_command(venv, desk):
+    kill_midway(start(venv / "bin/nexa", "run", "desk.nx", cwd=desk), lambda: len(paid_orders(desk)) > 2)
+
+    assert "T6 Refunded" in run(venv / "bin/nexa", "resume", cwd=desk)
+    assert paid_orders(desk) == EACH_PAID_ONCE
+
+
+def test_the_package_reaches_a_model_over_http(venv, tmp_path):
+    script = "import nexa; print(nexa.NexaAgent('A').execute('hello').status)"
+    with ClerkModel() as model:
+        settings = [f"OPENAI_BASE_URL={model.base_url}", "NEXA_MODEL=clerk"]
+        assert run("env", *settings, venv / "bin/python", "-c", script, cwd=tmp_path) == "completed\n"
+
+
+@pytest.mark.parametrize("binary", ["nexa/_native.*.so", "nexa_runtime.scripts/nexa"])
+def test_it_carries_every_library_but_the_systems_own(venv, binary):
+    (path,) = venv.glob(f"lib/*/site-packages/{binary}")
+    found = [line.split()[::2][:2] for line in run("ldd", path, cwd=venv).splitlines() if "=>" in line]
+    outside = {name.split(".")[0] for name, place in found if not Path(place).is_relative_to(venv)}
+    assert "libc" in outside and outside <= SYSTEM_LIBRARIES
+
+
+def test_the_module_shares_the_systems_sqlite(venv):
+    (module,) = venv.glob("lib/*/site-packages/nexa/_native.*.so")
+    assert "libsqlite3.so.0 => /" in run("ldd", module, cwd=venv)
+    assert list(venv.glob("**/libsqlite3*")) == []
+
+
+def test_it_carries_its_types(venv):
+    (package,) = venv.glob("lib/*/site-packages/nexa")
+    assert {"py.typed", "_native.pyi"} <= {path.name for path in package.iterdir()}
