@@ -23,7 +23,24 @@ from pathlib import Path
 
 KIT = Path(__file__).resolve().parent
 PACKAGED_PEERS = ["ai-sdk", "openai-agents", "langgraph", "langgraph-delta", "dbos"]
-AGENT_CONTENDERS = ["floor", *PACKAGED_PEERS, "nexa"]
+# Each one's script in python/, and any further argument.
+PYTHON_CONTENDERS = {
+    "py-langgraph": ["with_langgraph.py"],
+    "py-pydantic-ai": ["with_pydantic_ai.py"],
+    "py-openai-agents": ["with_openai_agents.py"],
+    "py-nexa": ["with_nexa.py", "read"],
+    "py-nexa-write": ["with_nexa.py", "write"],
+    "py-nexa-save": ["with_nexa.py", "save"],
+}
+# `import nexa` loads nothing until a name is used, so both are timed.
+IMPORTS = [
+    ("py-langgraph", "import langgraph.graph"),
+    ("py-pydantic-ai", "import pydantic_ai"),
+    ("py-openai-agents", "import agents"),
+    ("py-nexa", "import nexa"),
+    ("py-nexa", "from nexa import NexaAgent"),
+]
+AGENT_CONTENDERS = ["floor", *PACKAGED_PEERS, "nexa", *PYTHON_CONTENDERS]
 VM_CONTENDERS = ["python", "lua", "nexa"]
 COLD_SAMPLES = 7
 PR_SET_CHILD_SUBREAPER = 36
@@ -42,7 +59,22 @@ WORKLOADS = {
     "loop": Workload(runs=200, steps=10),
     "long": Workload(runs=1, steps=300),
     "fanout": Workload(runs=1000, steps=3, delay=200, mode="concurrent"),
+    **{
+        f"growth/{steps}{suffix}": Workload(runs=3000 // steps, steps=steps, mode=mode)
+        for suffix, mode in [("", "sequential"), ("-scripted", "scripted")]
+        for steps in (10, 100, 1000)
+    },
 }
+
+
+def takes_part(contender: str, workload: str) -> bool:
+    if workload.startswith("growth/"):
+        return contender in ("py-nexa", "py-nexa-save")
+    return workload != "fanout" or contender not in PYTHON_CONTENDERS
+
+
+def group_of(workload: str) -> str:
+    return workload.partition("/")[0]
 
 
 @dataclass
@@ -140,6 +172,20 @@ def install_peers(cache: Path, with_packages: bool) -> Path:
     return home / "peers"
 
 
+def python_in(cache: Path) -> str:
+    return str(cache.resolve() / "venv/bin/python")
+
+
+def install_python_contenders(cache: Path, wheel: str) -> None:
+    requirements, installed = KIT / "python/requirements.txt", cache / "venv/requirements.txt"
+    install = [python_in(cache), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if not installed.exists() or installed.read_bytes() != requirements.read_bytes():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", installed.parent], check=True)
+        subprocess.run([*install, "-r", requirements], stdout=sys.stderr, check=True)
+        shutil.copy(requirements, installed)
+    subprocess.run([*install, "--force-reinstall", wheel], stdout=sys.stderr, check=True)
+
+
 @contextmanager
 def mock_model() -> Iterator[int]:
     """Gives the mock's port. Leaving the block closes the mock's input, which ends it."""
@@ -163,6 +209,14 @@ def agent_sample(
         command = [options.nexa, "run", str(KIT / "agent.nx")]
         for name, value in inputs.items():
             command += ["--input", f"{name}={value}"]
+    elif contender in PYTHON_CONTENDERS:
+        script, *variant = PYTHON_CONTENDERS[contender]
+        command = [
+            python_in(options.cache),
+            str(KIT / "python" / script),
+            *map(str, inputs.values()),
+            *variant,
+        ]
     else:
         command = ["node", str(peers / f"{contender}.mjs"), *map(str, inputs.values())]
     variables = {
@@ -180,7 +234,8 @@ def agent_sample(
     requests_after, cpu_after_s = mock_stats(port)
     if output != f"done {load.steps}\n" * load.runs:
         raise Failure(f"wrong output: {output[:80]!r}")
-    made, expected = requests_after - requests_before, load.runs * (load.steps + 1)
+    made = requests_after - requests_before
+    expected = 0 if load.mode == "scripted" else load.runs * (load.steps + 1)
     if made != expected:
         raise Failure(f"{made} model requests instead of {expected}")
     sample.mock_cpu_s = cpu_after_s - cpu_before_s
@@ -192,14 +247,14 @@ def agent_sample(
 def add_step_costs(sample: Sample, cold: Sample, load: Workload) -> None:
     further_steps = load.runs * load.steps - WORKLOADS["cold"].steps
     sample.step_cpu_s = (sample.cpu_s - cold.cpu_s) / further_steps
-    if load.mode == "sequential":
+    if load.mode != "concurrent":
         sample.step_wall_s = (sample.wall_s - cold.wall_s) / further_steps
 
 
 def agent_rows(options: argparse.Namespace) -> Iterator[Row]:
     contenders = [name for name in AGENT_CONTENDERS if name in options.only]
-    workloads = [name for name in WORKLOADS if name in options.workloads and name != "cold"]
-    if not contenders or options.workloads == ["vm"]:
+    workloads = [name for name in WORKLOADS if group_of(name) in options.workloads and name != "cold"]
+    if not contenders or set(options.workloads) <= {"import", "vm"}:
         return
     peers = install_peers(options.cache.resolve(), any(name in PACKAGED_PEERS for name in contenders))
     with mock_model() as port:
@@ -212,11 +267,27 @@ def agent_rows(options: argparse.Namespace) -> Iterator[Row]:
             cold[contender] = row.sample
             yield row
         for name in workloads:
-            for contender in contenders:
+            for contender in filter(partial(takes_part, workload=name), contenders):
                 row = median_row(name, contender, options.repeat, partial(take, contender, WORKLOADS[name]))
                 if row.sample and (start_up := cold[contender]):
                     add_step_costs(row.sample, start_up, WORKLOADS[name])
                 yield row
+
+
+def import_sample(python: str, statement: str, limit_s: float) -> Sample:
+    """Times the statement alone, without the interpreter's start-up."""
+    clocks = "time.perf_counter(), time.process_time()"
+    script = f"import time; before = {clocks}; {statement}; print(*before, {clocks})"
+    sample, output = measure([python, "-c", script], {}, limit_s)
+    wall_before_s, cpu_before_s, wall_after_s, cpu_after_s = map(float, output.split())
+    return Sample(wall_after_s - wall_before_s, cpu_after_s - cpu_before_s, sample.rss_bytes, None)
+
+
+def import_rows(options: argparse.Namespace) -> Iterator[Row]:
+    for contender, statement in IMPORTS:
+        if contender in options.only and "import" in options.workloads:
+            take = partial(import_sample, python_in(options.cache), statement, options.limit)
+            yield median_row("import", statement, COLD_SAMPLES, take)
 
 
 def vm_sample(command: list[str], expected: str, limit_s: float) -> Sample:
@@ -262,10 +333,11 @@ def cells(sample: Sample, nexa: Sample | None) -> Iterator[str]:
 
 
 def print_table(rows: list[Row]) -> None:
-    nexa = {row.workload: row.sample for row in rows if row.contender == "nexa"}
+    samples = {(row.workload, row.contender): row.sample for row in rows}
     lines = [["workload", "contender", *(column[0] for column in COLUMNS)]]
     for row in rows:
-        figures = cells(row.sample, nexa.get(row.workload)) if row.sample else ["FAILED"] * len(COLUMNS)
+        nexa = samples.get((row.workload, "py-nexa" if row.contender in PYTHON_CONTENDERS else "nexa"))
+        figures = cells(row.sample, nexa) if row.sample else ["FAILED"] * len(COLUMNS)
         lines.append([row.workload, row.contender, *figures])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     alignments = "<<" + ">" * len(COLUMNS)
@@ -278,28 +350,35 @@ def print_table(rows: list[Row]) -> None:
 
 
 def parse_options() -> argparse.Namespace:
-    contenders, workloads = sorted({*AGENT_CONTENDERS, *VM_CONTENDERS}), [*WORKLOADS, "vm"]
+    contenders = sorted({*AGENT_CONTENDERS, *VM_CONTENDERS})
+    workloads = [*dict.fromkeys(map(group_of, WORKLOADS)), "import", "vm"]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nexa-bench")
     names = partial(str.split, sep=",")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nexa", type=os.path.abspath, metavar="PATH", help="the nexa executable")
+    parser.add_argument("--wheel", type=os.path.abspath, metavar="PATH", help="nexa's wheel")
     parser.add_argument("--only", type=names, metavar="NAMES", help=",".join(contenders))
     parser.add_argument(
         "--workloads", type=names, default=workloads, metavar="NAMES", help=",".join(workloads)
     )
     parser.add_argument("--database-url", metavar="URL", help="a scratch PostgreSQL database for dbos")
-    parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help="where npm packages go")
+    parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help="where packages go")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N runs")
     parser.add_argument("--limit", type=float, default=180, metavar="SECONDS", help="time limit for one run")
     parser.add_argument("--json", action="store_true", help="print JSON instead of the table")
     options = parser.parse_args()
 
-    missing = {name for name, given in [("nexa", options.nexa), ("dbos", options.database_url)] if not given}
+    needs = {
+        "nexa": options.nexa,
+        "dbos": options.database_url,
+        **dict.fromkeys(PYTHON_CONTENDERS, options.wheel),
+    }
+    missing = {name for name, given in needs.items() if not given}
     options.only = options.only or [name for name in contenders if name not in missing]
     if unknown := (set(options.only) - set(contenders)) | (set(options.workloads) - set(workloads)):
         parser.error(f"unknown name: {', '.join(sorted(unknown))}")
     if missing & set(options.only):
-        parser.error("nexa needs --nexa, and dbos needs --database-url")
+        parser.error("nexa needs --nexa, the py- contenders need --wheel, and dbos needs --database-url")
     if options.repeat < 1:
         parser.error("--repeat must be at least 1")
     return options
@@ -309,7 +388,9 @@ def main() -> int:
     options = parse_options()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # fanout opens 1000 sockets.
-    rows = [*agent_rows(options), *vm_rows(options)]
+    if PYTHON_CONTENDERS.keys() & options.only and options.workloads != ["vm"]:
+        install_python_contenders(options.cache, options.wheel)
+    rows = [*agent_rows(options), *import_rows(options), *vm_rows(options)]
     if options.json:
         print(json.dumps([asdict(row) for row in rows], indent=2))
     else:
