@@ -59,11 +59,20 @@ def test_the_refund_desk_survives_a_kill_of_the_command(venv, desk):
     assert paid_orders(desk) == EACH_PAID_ONCE
 
 
-def test_the_package_reaches_a_model_over_http(venv, tmp_path):
-    script = "import nexa; print(nexa.NexaAgent('A').execute('hello').status)"
+def ask_over_http(venv, folder, *settings):
+    script = "import nexa; print(nexa.NexaAgent('A', model='clerk').run_result('hello'))"
     with ClerkModel() as model:
-        settings = [f"OPENAI_BASE_URL={model.base_url}", "NEXA_MODEL=clerk"]
-        assert run("env", *settings, venv / "bin/python", "-c", script, cwd=tmp_path) == "completed\n"
+        address = f"OPENAI_BASE_URL={model.base_url}"
+        return run("env", address, *settings, venv / "bin/python", "-c", script, cwd=folder)
+
+
+def test_the_package_reaches_a_model_over_http(venv, tmp_path):
+    assert "done" in ask_over_http(venv, tmp_path)
+
+
+def test_without_a_working_libcurl_a_request_says_what_to_install(venv, tmp_path):
+    (tmp_path / "libcurl.so.4").touch()
+    assert "on Debian, libcurl4" in ask_over_http(venv, tmp_path, f"LD_LIBRARY_PATH={tmp_path}")
 
 
 @pytest.mark.parametrize("binary", ["nexa/_native.*.so", "nexa_runtime.scripts/nexa"])
