@@ -55,8 +55,7 @@ class ChannelPlatform final : public runtime::Platform {
   std::string user_name() const override { return runtime::local_user_name(); }
   journal::Store& store() override;
   bool has_store() const override;
-
-  const std::string& store_path() const { return surroundings_.store_path; }
+  std::string store_path() const override { return surroundings_.store_path; }
 
  private:
   Commons& commons_;

@@ -10,41 +10,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TextIO
 
+from ._transport import is_transport_error
 from ._wire import Json, to_json
 from .errors import ToolError, ToolOutcomeUnknown, revive
 from .results import NexaResult
 from .tools import HostTool, idempotency_keys
-
-# By top-level package and class name, so that none of these packages has to be imported.
-_TRANSPORT_ERRORS = {
-    ("builtins", "TimeoutError"),
-    ("builtins", "ConnectionError"),
-    ("subprocess", "TimeoutExpired"),
-    ("requests", "RequestException"),
-    ("http", "HTTPException"),
-    ("urllib", "URLError"),
-    ("httpx", "RequestError"),
-    ("httpx2", "RequestError"),
-    ("aiohttp", "ClientConnectionError"),
-    ("aiohttp", "ClientPayloadError"),
-}
-_KNOWN_FAILURES = {
-    ("requests", "HTTPError"),
-    ("requests", "InvalidURL"),
-    ("requests", "InvalidSchema"),
-    ("requests", "MissingSchema"),
-    ("requests", "URLRequired"),
-    ("requests", "InvalidHeader"),
-    ("http", "InvalidURL"),
-    ("urllib", "HTTPError"),
-    ("httpx", "UnsupportedProtocol"),
-    ("httpx2", "UnsupportedProtocol"),
-}
-
-
-def is_transport_error(error: BaseException) -> bool:
-    classes = {(base.__module__.partition(".")[0], base.__name__) for base in type(error).__mro__}
-    return bool(classes & _TRANSPORT_ERRORS) and not classes & _KNOWN_FAILURES
 
 
 def _message_of(error: BaseException) -> str:

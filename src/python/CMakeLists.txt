@@ -2,7 +2,7 @@ nexa_layer(python USES run)
 
 # The worker's source is built into the binary. Each module imports only those before it.
 set(worker_modules "")
-foreach(module results errors calls values blocks program objects tools main)
+foreach(module results transport errors calls values blocks program objects tools main)
   file(READ worker/${module}.py source)
   string(APPEND worker_modules "    Module{\"${module}\", R\"python(${source})python\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS worker/${module}.py)

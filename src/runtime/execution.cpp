@@ -33,11 +33,10 @@ config::Configuration load_configuration(const Platform& platform, const Program
 run::OwnFiles own_files(Platform& platform, const Program& program) {
   run::OwnFiles own{.open_store = [&platform] { platform.store(); }};
   for (const SourceFile& file : program.checked().sources.files()) own.sources.push_back(file.canonical_path);
-  // No other platform keeps its store in a file.
-  if (const auto* local = dynamic_cast<const LocalPlatform*>(&platform)) {
+  if (!platform.store_path().empty()) {
     std::error_code ignored;
     const std::string store = std::filesystem::weakly_canonical(
-        std::filesystem::path{platform.working_folder()} / local->store_path(), ignored);
+        std::filesystem::path{platform.working_folder()} / platform.store_path(), ignored);
     for (const char* ending : {"", "-wal", "-shm", "-journal", "-lock", "-mark"})
       own.store.push_back(store + ending);
   }

@@ -28,6 +28,8 @@ class Platform {
   // Makes the store if there is none yet.
   virtual journal::Store& store() = 0;
   virtual bool has_store() const = 0;
+  // Empty if the store is in no file.
+  virtual std::string store_path() const { return {}; }
 };
 
 // The account that this process runs under.
@@ -47,8 +49,8 @@ class LocalPlatform final : public Platform {
   std::string user_name() const override { return local_user_name(); }
   journal::Store& store() override;
   bool has_store() const override;
+  std::string store_path() const override { return store_path_; }
 
-  const std::string& store_path() const { return store_path_; }
   // From now on, runs are kept only for as long as this object lasts.
   void keep_store_in_memory() { store_ = journal::open_memory_store(); }
 

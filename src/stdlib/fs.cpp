@@ -134,15 +134,15 @@ io::Pending work_on_disk(run::Task& task, std::string action, Work work, Present
 
 // `work` takes the guard, and `present` makes a Value of its result.
 template <class Work, class Present>
-vm::Routine<Value> perform_read(vm::Fiber& fiber, const Declaration& declaration, Value arguments,
-                                const std::string& action, Work work, Present present) {
+vm::Routine<Value> perform_read(vm::Fiber& fiber, const Declaration& declaration, const Value& arguments,
+                                const std::string& action, const Work& work, const Present& present) {
   run::Task& task = run::Task::of(fiber);
   auto start = [=, &task](const run::Attempt&, run::Settle settle) {
     return work_on_disk(
         task, action, [work, guard = guard_of(task)] { return work(guard); },
         [present](const auto& result) { return run::Succeeded{present(result)}; }, std::move(settle));
   };
-  return run::perform(task, {.declaration = &declaration, .arguments = std::move(arguments), .start = start});
+  return run::perform(task, {.declaration = &declaration, .arguments = arguments, .start = start});
 }
 
 Encoding to_encoding(const Value& name) {

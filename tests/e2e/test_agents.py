@@ -296,7 +296,7 @@ def test_a_flow_needs_the_approval_too_if_the_condition_fails(desk):
 def test_reconcile_gets_the_arguments_by_position_and_answers_the_model(desk):
     desk.run(
         """
-        @tool("Pay", reconcile: find) fn pay(payee: str, note: str = "", cents: int = 0): str {
+        @tool("Pay", reconcile: find) fn pay(payee: str, note: str = "rent", cents: int = 0): str {
             throw ToolOutcomeUnknown("the line went dead");
         }
         fn find(who: str, why: str = "gift", amount: int = 0): str? { return "#{who} #{why} #{amount}"; }
@@ -306,7 +306,7 @@ def test_reconcile_gets_the_arguments_by_position_and_answers_the_model(desk):
         calls(("a", "pay", {"cents": 7, "payee": "Shop"})),
     )
 
-    assert desk.contents()[-1] == "Shop gift 7"
+    assert desk.contents()[-1] == "Shop rent 7"
 
 
 def test_a_waiting_run_survives_a_changed_prompt_and_model(desk):

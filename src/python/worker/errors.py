@@ -5,32 +5,13 @@ from __future__ import annotations
 import builtins
 
 from .results import ToolOutcomeUnknown
+from .transport import is_transport_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 BLOCK_FILE = "<python!>"
-
-# By top-level package and class name, so that none of these modules has to be imported.
-TRANSPORT_ERRORS = {
-    ("builtins", "TimeoutError"),
-    ("builtins", "ConnectionError"),
-    ("subprocess", "TimeoutExpired"),
-    ("requests", "RequestException"),
-    ("http", "HTTPException"),
-    ("urllib", "URLError"),
-}
-KNOWN_FAILURES = {
-    ("requests", "HTTPError"),
-    ("requests", "InvalidURL"),
-    ("requests", "InvalidSchema"),
-    ("requests", "MissingSchema"),
-    ("requests", "URLRequired"),
-    ("requests", "InvalidHeader"),
-    ("http", "InvalidURL"),
-    ("urllib", "HTTPError"),
-}
 
 
 class Abandoned(BaseException):
@@ -42,9 +23,7 @@ def leaves_outcome_unknown(error: BaseException, has_network: bool) -> bool:
         return True
     if not has_network and isinstance(error, OSError):
         return False
-    classes = {(base.__module__.partition(".")[0], base.__name__) for base in type(error).__mro__}
-    is_transport = bool(classes & TRANSPORT_ERRORS) and not classes & KNOWN_FAILURES
-    return is_transport and not hasattr(error, "nexa_fields")
+    return is_transport_error(error) and not hasattr(error, "nexa_fields")
 
 
 def describe(error: BaseException) -> dict[str, Any]:

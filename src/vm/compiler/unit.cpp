@@ -1,10 +1,10 @@
 #include "vm/compiler/unit.h"
-#include "value/json.h"
-#include "vm/compiler/compiler.h"
 
 #include <algorithm>
 
 #include "check/tool_guards.h"
+#include "value/json.h"
+#include "vm/compiler/compiler.h"
 #include "vm/machine/callable.h"
 
 namespace nexa::vm {
@@ -220,7 +220,7 @@ std::optional<Value> Unit::constant_of(const Binding& binding) {
   if (declared != nullptr && declared->kind != DeclaredKind::Struct) {
     return make_handle<TypeHandle>(types.declared(*declared));
   }
-  const Value value = native_value(binding);
+  Value value = native_value(binding);
   if (value.is_unset()) return std::nullopt;
   if (!value.is(Tag::Function)) return value;
   return natives_.try_emplace(std::string{as_function(value).name()}, value).first->second;

@@ -1,0 +1,1 @@
+../../../python/nexa/_transport.py
