@@ -149,6 +149,7 @@ def test_kill_inside_a_block_takes_the_worker_along_and_asks_the_operator(nexa):
         "import subprocess; raise subprocess.TimeoutExpired('x', 1)",
         "import http.client; raise http.client.IncompleteRead(b'')",
         "import urllib.error; raise urllib.error.URLError('down')",
+        "raise type('RequestError', (Exception,), {'__module__': 'httpx'})()",
     ],
 )
 def test_lost_transport_or_worker_leaves_the_outcome_unknown(nexa, code):
