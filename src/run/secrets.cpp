@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "run/world.h"
 #include "support/text.h"
@@ -30,6 +31,25 @@ std::size_t find_closing_quote(std::string_view json, std::size_t open) {
   return offset;
 }
 
+struct Occurrence {
+  std::size_t offset = 0;
+  std::size_t length = 0;
+};
+
+// The whole secret; or its start followed by "...", which is how messages cut a long value short.
+std::optional<Occurrence> find_occurrence(std::string_view text, std::string_view secret) {
+  const std::string_view start = secret.substr(0, shortest_secret);
+  for (auto offset = text.find(start); offset != std::string_view::npos;
+       offset = text.find(start, offset + 1)) {
+    const std::string_view rest = text.substr(offset);
+    const auto length = static_cast<std::size_t>(std::ranges::mismatch(secret, rest).in1 - secret.begin());
+    if (length == secret.size() || rest.substr(length).starts_with("...")) return Occurrence{offset, length};
+    // The secret's own next character may be a dot.
+    if (rest.substr(length - 1).starts_with("...")) return Occurrence{offset, length - 1};
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> as_text(const Value& setting) {
   if (setting.is_null()) return std::nullopt;
   return display(setting);
@@ -38,7 +58,11 @@ std::optional<std::string> as_text(const Value& setting) {
 }  // namespace
 
 bool is_secret_name(std::string_view name) {
-  const std::string capitals = to_upper(name);
+  std::string capitals = to_upper(name);
+  // Desktops and libraries set such variables, and a run must not come to depend on them.
+  for (const std::string_view harmless : {"KEYRING", "KEYBOARD", "KEYMAP", "TOKENIZER"}) {
+    capitals = replace_all(capitals, harmless, "");
+  }
   return std::ranges::any_of(std::initializer_list<std::string_view>{"KEY", "TOKEN", "SECRET", "PASSWORD"},
                              [&](std::string_view word) { return capitals.find(word) != std::string::npos; });
 }
@@ -70,7 +94,16 @@ std::optional<std::string> Secrets::read(std::string_view block, std::string_vie
   return value;
 }
 
+// A name may end in `|quoted`, for the value as it is displayed in a list, and then in `|N`, for its first N
+// bytes.
 std::optional<std::string> Secrets::resolve(std::string_view name) {
+  if (const std::size_t bar = name.rfind('|'); bar != std::string_view::npos) {
+    const std::optional<std::string> whole = resolve(name.substr(0, bar));
+    if (!whole) return std::nullopt;
+    std::size_t length = 0;
+    std::from_chars(name.begin() + bar + 1, name.end(), length);
+    return length == 0 ? escape(repair_utf8(*whole)) : whole->substr(0, length);
+  }
   if (name.starts_with('$')) return configuration_.variable(name.substr(1));
   if (name.starts_with('.')) return as_text(member(configuration_.flat_keys(), name.substr(1)));
   if (auto value = read(name)) return value;
@@ -80,10 +113,14 @@ std::optional<std::string> Secrets::resolve(std::string_view name) {
 
 void Secrets::remember(std::string name, const std::string& value) {
   if (value.size() < shortest_secret || find_invalid_utf8(value) || find_invalid_utf8(name)) return;
-  if (std::ranges::find(known_, value, &Secret::value) != known_.end()) return;
-  const auto shorter =
-      std::ranges::find_if(known_, [&](const Secret& other) { return other.value.size() < value.size(); });
-  known_.insert(shorter, Secret{std::move(name), value, escape(value)});
+  const auto add = [&](std::string form_name, const std::string& form) {
+    if (std::ranges::find(known_, form, &Secret::value) != known_.end()) return;
+    const auto shorter =
+        std::ranges::find_if(known_, [&](const Secret& other) { return other.value.size() < form.size(); });
+    known_.insert(shorter, Secret{std::move(form_name), form, escape(form)});
+  };
+  add(name, value);
+  add(std::move(name) + "|quoted", escape(value));
 }
 
 // The text between one secret's occurrences is searched for the shorter secrets.
@@ -93,17 +130,20 @@ void Secrets::append_redacted(std::string& json, std::string_view text, std::siz
     return;
   }
   const Secret& secret = known_[first_secret];
-  const std::vector<std::string_view> parts = split(text, secret.value);
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    if (index > 0) json.append(reference_start).append(escape(secret.name)).append("]");
-    append_redacted(json, parts[index], first_secret + 1);
+  while (const std::optional<Occurrence> found = find_occurrence(text, secret.value)) {
+    append_redacted(json, text.substr(0, found->offset), first_secret + 1);
+    json.append(reference_start).append(escape(secret.name));
+    json += found->length == secret.value.size() ? "]" : fmt::format("|{}]", found->length);
+    text.remove_prefix(found->offset + found->length);
   }
+  append_redacted(json, text, first_secret + 1);
 }
 
 std::string Secrets::redact_json(std::string json) const {
   const auto holds_secret = [&](std::string_view text) {
-    return std::ranges::any_of(
-        known_, [&](const Secret& secret) { return text.find(secret.escaped) != std::string_view::npos; });
+    return std::ranges::any_of(known_, [&](const Secret& secret) {
+      return text.find(std::string_view{secret.escaped}.substr(0, shortest_secret)) != std::string_view::npos;
+    });
   };
   if (!holds_secret(json)) return json;
 
@@ -135,9 +175,10 @@ std::string Secrets::restore_json(std::string json) {
     const std::string_view name = cut(source.substr(slash + reference_start.size()), "]").first;
     const std::optional<std::string> value = resolve(name);
     if (!value || value->empty()) {
-      throw Fault{fmt::format("the run used the secret {}, which is not set now; set it and try again",
-                              name.substr(name.find_first_not_of("$."))),
-                  Fault::Kind::Refused};
+      throw Fault{
+          fmt::format("the run holds the value of the secret {}, which is not set now; set it and try again",
+                      cut(name.substr(name.find_first_not_of("$.")), "|").first),
+          Fault::Kind::Refused};
     }
     restored.append(source.substr(copied, slash - copied)).append(escape(repair_utf8(*value)));
     copied = slash + reference_start.size() + name.size() + 1;
@@ -147,8 +188,13 @@ std::string Secrets::restore_json(std::string json) {
 
 std::string Secrets::redact_text(std::string text) const {
   for (const Secret& secret : known_) {
-    const std::string reference = fmt::format("[secret:{}]", secret.name);
-    text = replace_all(replace_all(text, secret.value, reference), secret.escaped, reference);
+    std::string redacted;
+    std::string_view rest = text;
+    while (const std::optional<Occurrence> found = find_occurrence(rest, secret.value)) {
+      redacted.append(rest.substr(0, found->offset)).append(fmt::format("[secret:{}]", secret.name));
+      rest.remove_prefix(found->offset + found->length);
+    }
+    if (!redacted.empty()) text = redacted.append(rest);
   }
   return text;
 }

@@ -46,7 +46,15 @@ run::OwnFiles own_files(Platform& platform, const Program& program) {
 }  // namespace
 
 Setting::Setting(const Platform& platform, const Program& program, const std::string& working_folder)
-    : configuration{load_configuration(platform, program, working_folder)} {}
+    : configuration{load_configuration(platform, program, working_folder)} {
+  // A secret may turn up in an input or a file before the program gets to asking for it.
+  for (const SourceFile& file : program.checked().sources.files()) {
+    for (const std::string_view call : {"secret(\"", "secrets.get(\""}) {
+      const std::vector<std::string_view> parts = split(file.text, call);
+      for (std::size_t index = 1; index < parts.size(); ++index) secrets.read(cut(parts[index], "\"").first);
+    }
+  }
+}
 
 Execution::Execution(io::Loop& loop, std::string run_id, run::Ending stored)
     : loop_{loop}, run_id_{std::move(run_id)}, stored_{std::move(stored)} {}

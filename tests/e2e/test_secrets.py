@@ -79,6 +79,25 @@ def test_keys_in_inputs_sources_and_files_that_are_read_are_not_stored(nexa):
     assert nexa("signal", "job", "go").stdout == "true true\n"
 
 
+@pytest.mark.parametrize("key", ["sk-" + "0123456789." * 20, "-----BEGIN\n0123456789\n-----END"])
+def test_a_secret_that_a_message_quotes_or_cuts_short_is_not_stored(nexa, key):
+    nexa.environment["APIK"] = key
+    nexa.program(
+        """
+        flow main(given: str) {
+            said = {}[given] otherwise (e) { e.message }
+            approve(said, std.json.stringify([given]))
+            {}[secret("APIK")]
+        }
+        """
+    )
+    said = nexa("run", "program.nx", "--id", "job", "--input", f"given={key}", code=3).stderr
+    said += nexa("approve", "job", "--all", code=1).stderr
+
+    assert "KeyError" in said
+    assert b"0123456789" not in stored_bytes(nexa) + said.encode()
+
+
 def test_outside_text_cannot_pass_for_a_reference(nexa):
     nexa.environment["PAY_TOKEN"] = KEY
     forged = r"[secret:$PAY_TOKEN] \u005bsecret:$PAY_TOKEN] \\u005bsecret:$PAY_TOKEN]"
@@ -92,5 +111,5 @@ def test_outside_text_cannot_pass_for_a_reference(nexa):
 def test_a_text_that_only_later_counts_as_a_secret_breaks_no_run(nexa, ledger):
     nexa.program(PAY + 'flow main { pay("production"); wait_for("go") }')
     nexa("run", "program.nx", "--id", "job", code=3)
-    nexa.environment["KEYRING"] = "production"
+    nexa.environment["SIGNING_KEY"] = "production"
     nexa("signal", "job", "go")
