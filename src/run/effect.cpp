@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "run/boundary.h"
+#include "run/finished_writes.h"
 #include "run/recovery.h"
 #include "run/tool_call.h"
 #include "value/json.h"
@@ -44,10 +45,20 @@ class Performance {
   vm::Routine<Value> run() {
     const bool is_read = attempt_.effect_class == EffectClass::Read;
     can_reconcile_ = !is_read && claim_reconciler();
+    // A keyed write is simply made again.
+    const bool is_remembered = task_.tool && attempt_.effect_class == EffectClass::Write;
+    if (is_remembered) {
+      std::optional<Value> earlier = finished_writes().find(task_, attempt_.key, effect_.arguments);
+      if (earlier) co_return std::move(*earlier);
+    }
     while (true) {
       task_.check_stop();
       const vm::Routine<Outcome> performing = is_read ? read() : write();
       Outcome outcome = co_await performing;
+      if (const auto* succeeded = std::get_if<Succeeded>(&outcome); succeeded != nullptr && is_remembered) {
+        finished_writes().add(task_,
+                              {attempt_.key, effect_.arguments, succeeded->value, effect_.probe != nullptr});
+      }
       if (!std::holds_alternative<NeverHappened>(outcome)) co_return value_of(std::move(outcome));
     }
   }
@@ -75,7 +86,7 @@ class Performance {
     if (unknown == nullptr) co_return outcome;
 
     enter_level();
-    if (can_reconcile_) {
+    if (can_reconcile_ && ++reconciliations_ <= keyed_retries) {
       const bool never_happened = co_await reconcile(task_, unknown->reason);
       if (never_happened) co_return NeverHappened{};
     }
@@ -152,6 +163,8 @@ class Performance {
     co_return outcome;
   }
 
+  FinishedWrites& finished_writes() const { return task_.attachments().get<FinishedWrites>(); }
+
   bool claim_reconciler() const {
     ToolFrame* tool = task_.tool.get();
     return tool != nullptr && tool->owner == &task_ && !tool->recovery.reconcile.is_null() &&
@@ -175,6 +188,8 @@ class Performance {
   Attempt attempt_;
   bool has_begun_ = false;
   bool can_reconcile_ = false;
+  // A write that is lost time after time needs a person.
+  int reconciliations_ = 0;
   std::optional<Task::Level> level_;
 };
 

@@ -1,6 +1,7 @@
 #include "run/tool_call.h"
 
 #include "run/boundary.h"
+#include "run/finished_writes.h"
 #include "run/recovery.h"
 
 namespace nexa::run {
@@ -20,7 +21,10 @@ vm::Routine<Value> settle_doubt(Task& task, ToolFrame& frame, std::string reason
     leave_tool(frame, std::nullopt);
   }
   frame.doubt.reset();
-  if (!frame.recovery.reconcile.is_null()) {
+  // Only if the body is to run again does this have any effect.
+  task.attachments().get<FinishedWrites>().take_back_last(task);
+  // A call that is lost time after time needs a person.
+  if (!frame.recovery.reconcile.is_null() && frame.keyed_retries++ < 2 * keyed_retries) {
     const bool never_happened = co_await reconcile(task, reason);
     if (never_happened) leave_tool(frame, std::nullopt);
   }
@@ -74,6 +78,7 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
     }
   }
 
+  task.attachments().get<FinishedWrites>().end_call(*frame);
   task.tool = std::move(frame->outer);
   if (task.tool && frame->has_written) task.tool->has_written = true;
   if (completion.failed && !completion.stopped()) completion.value.as_error().also_match(kinds::tool);

@@ -162,6 +162,35 @@ def test_a_tool_can_declare_its_own_outcome_unknown(nexa):
     assert nexa("resolve", "job", item, "--result", '"sent"').stdout == "sent\n"
 
 
+def test_a_tool_that_runs_again_repeats_only_its_last_write(nexa, ledger):
+    source = """
+        @tool("Pay two")
+        fn both(): str {
+            pay("A1"); std.fs.append("log", "x"); pay("A2")
+            if not std.fs.exists("sure") { throw ToolOutcomeUnknown("no confirmation") }
+            "done"
+        }
+        flow main { print(both()) }
+    """
+    item = stop_at_unknown(nexa, PAY + source)
+    nexa.write("sure", "")
+
+    assert nexa("resolve", "job", item, "--retry").stdout == "done\n"
+    assert (ledger.orders(), nexa.read("log")) == (["A1", "A2", "A2"], "x")
+
+
+@pytest.mark.parametrize("options", ['effect: "idempotent"', "reconcile: nothing, settle: 0"])
+def test_a_call_that_stays_in_doubt_appends_once_and_ends_with_the_operator(nexa, options):
+    source = f"""
+        @tool("Note", {options})
+        fn note(): str {{ std.fs.append("log", "x"); throw ToolOutcomeUnknown("never sure") }}
+        fn nothing() {{ null }}
+        flow main {{ note() }}
+    """
+    stop_at_unknown(nexa, source)
+    assert nexa.read("log") == "x"
+
+
 def test_idempotency_keys_differ_between_calls_and_runs_but_not_on_replay(nexa):
     nexa.program("flow main { time.sleep(0); result = [idempotency_key(), idempotency_key()] }")
     first, second = nexa.json("run", "program.nx"), nexa.json("run", "program.nx")
