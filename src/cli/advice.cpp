@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "cli/format.h"
+#include "run/rewind.h"
 #include "support/unicode.h"
 #include "value/display.h"
 #include "value/json.h"
@@ -46,6 +47,14 @@ Value example_of(const Value& schema) {
   if (type == "integer" || type == "number")
     return member(schema, "minimum").is_null() ? Value{0} : member(schema, "minimum");
   return "...";
+}
+
+bool can_be_retried(journal::Store& store, const std::string& run_id, const run::Report& report) {
+  try {
+    return !run::plan_rewind(run::History{store.entries(run_id)}, report, {}).empty();
+  } catch (const run::Fault&) {
+    return false;
+  }
 }
 
 bool needs_operator(const PendingItem& item) {
@@ -96,6 +105,12 @@ std::string Adviser::advise(const run::Report& report) const {
 }
 
 std::string Adviser::advise_on_stop(const run::Report& report) const {
+  if (!report.exit_code && !can_be_retried(session_.runtime.platform().store(), run_id_, report)) {
+    const std::string cause = report.error.is_null() ? "" : explain_error(report.error) + "\n";
+    return fmt::format(
+        "{}Run {} ended as {}. It has written since, so it cannot be tried again. To see what it did:\n{}",
+        cause, run_id_, name_of(report.status), suggest({"show", run_id_}));
+  }
   if (report.status == Status::Failed && !report.exit_code) {
     return fmt::format("{}\nRun {} failed. To try again, repeating no write that succeeded:\n{}",
                        explain_error(report.error), run_id_, suggest({"retry", run_id_}));

@@ -225,8 +225,11 @@ class Grammar {
         ->excludes(all);
     add_limits(resume);
 
-    add_limits(add_for_run("retry", retry_command, "Take up a failed or stopped run again",
-                           "nexa retry 3f9a --max-tokens 200000"));
+    CLI::App& retry = add_for_run("retry", retry_command, "Take up a failed or stopped run again",
+                                  "nexa retry 3f9a --max-tokens 200000");
+    retry.add_option("--with", options_.with_file, "Go on with this source, if the journal matches it")
+        ->type_name("FILE");
+    add_limits(retry);
     add_for_run("replay", replay_command, "Run it again from its journal, with no effects",
                 "nexa replay 3f9a");
   }

@@ -91,9 +91,11 @@ int retry_command(Session& session) {
   const journal::RunOrigin origin = session.runtime.find_run(session.options.run).origin;
   const std::string& run_id = origin.id;
   if (!runtime::host_of(origin).empty()) return retry_for_host(session, run_id);
-  return attend_and_explain(
-      session,
-      session.runtime.resume(run_id, {.limits = session.options.limits, .is_retry = true}, session.terminal));
+  return attend_and_explain(session, session.runtime.resume(run_id,
+                                                            {.with_path = session.options.with_file,
+                                                             .limits = session.options.limits,
+                                                             .is_retry = true},
+                                                            session.terminal));
 }
 
 int replay_command(Session& session) {

@@ -174,6 +174,10 @@ std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const Resu
   if (options.is_retry) {
     check_can_retry(record);
   } else if (is_finished(record.summary.status)) {
+    if (options.with_path) {
+      refuse("run {} has ended as {}; `nexa retry --with` takes a failed or stopped run up with new source",
+             run_id, name_of(record.summary.status));
+    }
     run::Ending stored{.report = run::read_report(record.summary), .is_stored = true};
     return std::make_unique<Execution>(platform_.loop(), run_id, std::move(stored));
   }

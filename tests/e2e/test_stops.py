@@ -175,9 +175,19 @@ def test_retry_never_goes_back_past_a_write_that_succeeded(nexa, ledger):
     assert ledger.orders() == ["A1"]
 
 
+def test_retry_with_mended_source_finishes_a_run_that_had_written(nexa, ledger):
+    source = PAY + 'flow main { pay("A1"); print(1 / 0) }'
+    nexa("run", nexa.program(source), "--id", "job", code=1)
+    nexa.program(source.replace("/ 0", "/ 1"))
+
+    assert "retry --with" in nexa("resume", "job", "--with", "program.nx", code=2).stderr
+    assert nexa("retry", "job", "--with", "program.nx").stdout == "1.0\n"
+    assert ledger.orders() == ["A1"]
+
+
 def test_retry_is_refused_once_cleanup_has_written(nexa, ledger):
     nexa.program(PAY + 'flow main { pay("A1"); errdefer pay("undo A1"); std.fs.read("note") }')
-    nexa("run", "program.nx", "--id", "job", code=1)
+    assert next_command(nexa("run", "program.nx", "--id", "job", code=1)) == ["show", "job"]
     nexa.write("note", "here")
 
     assert "cleanup has written" in nexa("retry", "job", code=2).stderr
