@@ -240,3 +240,19 @@ def test_missing_python_is_a_clear_error_and_only_where_it_is_needed(nexa, pytho
     ending = nexa("run", nexa.program('flow main { print("native"); python! """pass""" }'), code=1)
     assert ending.stdout == "native\n"
     assert message in ending.stderr
+
+
+def test_the_folder_and_environment_of_python_survive_a_resume(nexa):
+    nexa.write("inner/empty", "")
+    program = nexa.program('''
+        flow main {
+            for folder in ["inner", "..", "inner"] {
+                python! """os.chdir(folder); os.environ["MODE"] = folder"""
+            }
+            wait_for("go")
+            python! """with open("out", "w") as file: file.write(os.environ["MODE"])"""
+        }
+    ''')
+    nexa("run", program, "--id", "job", code=3)
+    nexa("signal", "job", "go")
+    assert nexa.read("inner/out") == "inner"

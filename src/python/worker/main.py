@@ -35,6 +35,23 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 LIST_MAKERS = {"enumerate", "filter", "map", "range", "reversed", "set", "zip"}
 
 
+def process_settings() -> tuple[str, dict[str, str]]:
+    try:
+        return os.getcwd(), dict(os.environ)
+    except FileNotFoundError:
+        return "", dict(os.environ)  # A block has removed the folder that it was in.
+
+
+def statements_since(before: tuple[str, dict[str, str]]) -> list[str]:
+    """What a later worker must run to have the same folder and environment."""
+    (old_folder, old), (folder, new) = before, process_settings()
+    changes = [f"os.chdir({folder!r})"] if folder != old_folder else []
+    changes += [f"os.environ[{name!r}] = {value!r}" for name, value in new.items() if old.get(name) != value]
+    changes += [f"os.environ.pop({name!r}, None)" for name in old.keys() - new.keys()]
+    # Equal statements are kept only once, but a folder may be entered a second time.
+    return [f"import os; {change}  # {time.time_ns()}" for change in changes]
+
+
 class Worker:
     def __init__(self, channel: BinaryIO, setup: Record) -> None:
         self.board = Switchboard(channel, self.perform)
@@ -126,14 +143,15 @@ class Worker:
         block = block_of(request["code"])
         namespace = self.new_namespace({**request["declarations"], **request["variables"]})
         before = self.new_namespace({**request["declarations"], **originals})
+        settings = process_settings()
         try:
             returned = block.run(namespace)
             if returned is not NO_VALUE:
                 result["returned"] = values.Encoder(self.hold, flatten=True).encode(returned)
         finally:
             self.add_changes(request["code"], before, dict(namespace), result)
-            if block.imports:
-                result["imports"] = block.imports
+            if statements := [*statements_since(settings), *block.imports]:
+                result["imports"] = statements
                 result["path"] = [str(folder) for folder in sys.path if folder not in self.first_path]
 
     def add_changes(self, code: str, before: Record, after: Record, result: Record) -> None:
