@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ["examples", "python", "src", "tests"]
 CLANG_TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+GCC_ONLY_FLAGS = ("-fno-gcse", "-fno-crossjumping")
 CompileCommand = dict[str, str]
 
 
@@ -35,14 +36,18 @@ def inputs_digest(settings: bytes, entry: CompileCommand) -> str:
     return digest.hexdigest()
 
 
-def passes(build: Path, passed: Path, settings: bytes, entry: CompileCommand) -> bool:
+def passes(passed: Path, settings: bytes, entry: CompileCommand) -> bool:
     try:
         stamp = passed / inputs_digest(settings, entry)
     except subprocess.CalledProcessError:
         return False  # The compiler has said why.
     if stamp.exists():
         return True
-    ran = subprocess.run([*CLANG_TIDY, "-p", str(build), entry["file"]], capture_output=True, text=True)
+    flags = [
+        flag for flag in shlex.split(entry["command"])[1:] if flag not in (*GCC_ONLY_FLAGS, entry["file"])
+    ]
+    command = [*CLANG_TIDY, entry["file"], "--", *flags]
+    ran = subprocess.run(command, cwd=entry["directory"], capture_output=True, text=True)
     if ran.returncode != 0:
         print(ran.stdout or ran.stderr, end="", flush=True)
         return False
@@ -66,7 +71,7 @@ def main() -> int:
     settings = subprocess.check_output([*CLANG_TIDY, "--version"]) + file_digest(ROOT / ".clang-tidy")
     options.cache.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        failed = list(pool.map(partial(passes, options.build, options.cache, settings), entries)).count(False)
+        failed = list(pool.map(partial(passes, options.cache, settings), entries)).count(False)
     print(f"clang-tidy: findings in {failed} of {len(entries)} files")
     return 1 if failed or not entries else 0
 

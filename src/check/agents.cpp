@@ -60,8 +60,7 @@ class AgentChecker {
 
   void run() {
     files_.load_python_tools();
-    for (std::uint32_t index = 0; index < program_.agents.size(); ++index) {
-      AgentInfo& agent = program_.agents[index];
+    for (AgentInfo& agent : program_.agents) {
       check_settings(*agent.syntax);
       link_protocol(agent);
       std::set<std::tuple<Source, std::string_view, std::uint32_t>> listed;

@@ -136,6 +136,8 @@ void Resolver::check_agent_method(const ast::Member& method) {
     if (word == name) return;
     known.push_back(word);
   }
+  // A library without agents has the compiler refuse them.
+  if (known.empty()) return;
   unit_->findings.error(Code::UnknownName, method.name.span, "an agent has no method `{}`", name)
       .help(fmt::format("its methods are `{}`", join(known, "`, `")))
       .suggest(NearestName(name).among(known).best());

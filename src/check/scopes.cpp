@@ -1,5 +1,7 @@
 #include "check/scopes.h"
 
+#include <algorithm>
+
 #include "check/predeclared.h"
 
 namespace nexa::check {
@@ -81,9 +83,9 @@ Binding Scopes::binding_at(std::size_t level, Slot slot) {
 
 std::optional<Slot> Scopes::slot_in(std::size_t level, std::string_view name) const {
   const Frame& frame = frames_[level];
-  for (auto binder = frame.binders.rbegin(); binder != frame.binders.rend(); ++binder) {
-    if (binder->first == name) return binder->second;
-  }
+  const auto innermost = std::find_if(frame.binders.rbegin(), frame.binders.rend(),
+                                      [&](const auto& binder) { return binder.first == name; });
+  if (innermost != frame.binders.rend()) return innermost->second;
   const auto found = frame.slots.find(name);
   return found == frame.slots.end() ? std::nullopt : std::optional(found->second);
 }

@@ -23,8 +23,8 @@ const Token& Parser::peek(std::size_t ahead) const {
 }
 
 const Token& Parser::after(const Token& token) {
-  if (token.kind == Kind::End) return token;
-  return *(&token + 1 + (token.is_opener() ? token.link : 0));
+  const std::size_t steps = token.kind == Kind::End ? 0 : 1 + (token.is_opener() ? token.link : 0);
+  return *(&token + steps);
 }
 
 std::string_view Parser::text(const Token& token) const {

@@ -64,6 +64,7 @@ std::vector<const Declaration*> Library::declarations() const {
 
 std::vector<const Declaration*> Library::method_declarations() const {
   std::vector<const Declaration*> all;
+  all.reserve(method_list_.size());
   for (const Builtin* builtin : method_list_) all.push_back(&builtin->declaration);
   return all;
 }

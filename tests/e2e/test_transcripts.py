@@ -7,7 +7,10 @@ import os
 import re
 import subprocess
 
-from workspace import BINARY, REPOSITORY
+import pytest
+from workspace import BINARY, IS_SANITIZED, REPOSITORY
+
+pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="the pages kill after a time that suits a real build")
 
 FENCE = re.compile(r"^```(\w+)[^\n]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)

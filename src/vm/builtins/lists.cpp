@@ -24,7 +24,8 @@ void relocate(std::vector<Value>& items, std::size_t from, std::size_t to) {
   Value moved = std::move(items[from]);
   const std::size_t source = from < to ? from + 1 : to;
   const std::size_t count = from < to ? to - from : from - to;
-  std::memmove(static_cast<void*>(&items[from < to ? from : to + 1]), &items[source], count * sizeof(Value));
+  std::memmove(static_cast<void*>(&items[from < to ? from : to + 1]),
+               static_cast<const void*>(&items[source]), count * sizeof(Value));
   std::construct_at(&items[to], std::move(moved));
 }
 

@@ -141,7 +141,7 @@ Routine<Value> call_native(Fiber& fiber, Value callee, std::vector<Value> argume
   Value list = make_list(std::move(arguments));
   if (is_tool(callee)) return call_intrinsic(fiber, intrinsics::call_tool, {callee, list, named});
   if (!is_foreign(callee)) raise(kinds::type, "a value of type {} cannot be called", type_name(callee));
-  return call_intrinsic(fiber, intrinsics::python_method, {callee, "__call__", list, named});
+  return call_intrinsic(fiber, intrinsics::python_method, {std::move(callee), "__call__", list, named});
 }
 
 bool has_intrinsic(const Fiber& fiber, std::string_view name) {

@@ -20,6 +20,7 @@ class FakeCatalog : public Catalog {
 
   std::vector<const Declaration*> declarations() const override {
     std::vector<const Declaration*> all;
+    all.reserve(builtins.size());
     for (const Declaration& builtin : builtins) all.push_back(&builtin);
     return all;
   }

@@ -38,6 +38,7 @@ std::string scopes_of(const std::string& source, const CheckOptions& options = {
   const CheckedProgram program = check_text(source, options);
   if (!program.ok()) return report_of(program);
   std::vector<std::string> scopes;
+  scopes.reserve(program.scopes.size());
   for (const Scope& scope : program.scopes) scopes.push_back(describe(scope));
   return join(scopes, " | ");
 }

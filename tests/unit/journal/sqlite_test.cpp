@@ -153,6 +153,7 @@ TEST_F(Sqlite, KilledOwnerKeepsItsCommitsAndLosesItsLease) {
 TEST_F(Sqlite, OfEightProcessesCreatingOneRunOneWins) {
   io::Pipe gate = io::make_pipe();
   std::vector<pid_t> children;
+  children.reserve(8);
   for (int number = 0; number < 8; ++number) {
     children.push_back(start_child([&] {
       gate.write = {};
