@@ -154,6 +154,10 @@ void Compiler::start_walk(const ast::Expr& items, Register walk) {
 }
 
 void Compiler::compile(const ast::Loop& node) {
+  // An enclosing loop gets its own `runtime` back afterwards.
+  const bool is_nested = scope_.runtime && !loops_.empty() && is_bound_[*scope_.runtime];
+  const Register outer_runtime = is_nested ? code_.allocate() : code_.top();
+  if (is_nested) move(registers_[*scope_.runtime], outer_runtime);
   const Register count = scope_.runtime ? push(Value{0}) : code_.top();
   const Register last_result = scope_.runtime ? push(Value{}) : count;
   const auto update_runtime = [&] {
@@ -176,7 +180,8 @@ void Compiler::compile(const ast::Loop& node) {
   code_.place(loop.test);
   code_.jump(loop.body);
   code_.place(loop.end);
-  code_.clear(count, code_.top());
+  if (is_nested) move(outer_runtime, registers_[*scope_.runtime]);
+  code_.clear(outer_runtime, code_.top());
 }
 
 void Compiler::branch_on_until(const ast::Expr& condition, Target done) {
