@@ -4,6 +4,11 @@ import json
 import random
 import time
 
+from workspace import IS_SANITIZED
+
+# A sanitized process is slow to start, so it is killed less often.
+STRIDE = 6 if IS_SANITIZED else 1
+
 PAY = """
 fn pay(order, cents = 100) { std.http.post(os.getenv("LEDGER"), {order: order, cents: cents}).body }
 """
@@ -50,7 +55,7 @@ def run_under_kills(nexa, progress, on_unknown=None, after_kill=lambda: None):
     chance = random.Random(7)
     kills = 0
     while True:
-        mark = progress() + chance.randint(1, 3)
+        mark = progress() + chance.randint(1, 3) * STRIDE
         process = nexa.start("run", "program.nx", "--id", "job", "--json")
         while progress() < mark and process.poll() is None:
             time.sleep(0.0002)

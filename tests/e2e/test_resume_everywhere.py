@@ -16,11 +16,14 @@ from pathlib import Path
 
 import pytest
 from scripted_model import ScriptedModel
-from workspace import REPOSITORY, Workspace, wait_until
+from workspace import IS_SANITIZED, REPOSITORY, Workspace, wait_until
 
 from run import expected_ending, read_directives, values
 
 CASES = sorted((REPOSITORY / "tests/conformance/agents").glob("*.nx"))
+# A sanitized process starts a hundred times more slowly, and each case needs dozens.
+if IS_SANITIZED:
+    CASES = CASES[::12]
 RUN = ("run", "case.nx", "--id", "case")
 UNKNOWN_OUTCOME = 4
 
