@@ -35,6 +35,7 @@ std::variant<ToolSet::Accepted, std::string> ToolSet::check(const providers::Too
   const auto found = std::ranges::find(tools_, call.name, &Tool::name);
   if (found == tools_.end()) {
     std::vector<std::string_view> names;
+    names.reserve(tools_.size());
     for (const ToolPointer& tool : tools_) names.emplace_back(tool->name());
     return fmt::format("there is no tool {}; the tools are {}", abbreviate(call.name), join(names, ", "));
   }

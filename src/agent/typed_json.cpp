@@ -103,6 +103,7 @@ class SchemaWriter {
       return make_map({{"$ref", "#/$defs/" + type.name}});
     }
     std::vector<Property> properties;
+    properties.reserve(type.fields.size());
     for (const auto& field : type.fields)
       properties.push_back({field.name, field.type, !is_optional(field.type)});
     Value schema = type.kind == Kind::Protocol ? write_object(properties) : write_argument(type, 0);
@@ -125,7 +126,7 @@ Value number_in(const Value& value) {
 }
 
 Converted to_int(const Value& value) {
-  const Value number = number_in(value);
+  Value number = number_in(value);
   if (number.is_integer()) return number;
   // Past this, a float does not say which integer was meant.
   constexpr double exact_limit = 9007199254740992.0;
@@ -135,7 +136,7 @@ Converted to_int(const Value& value) {
 }
 
 Converted to_float(const Value& value) {
-  const Value number = number_in(value);
+  Value number = number_in(value);
   if (number.is(Tag::BigInt)) return number;
   return number.is_number() && std::isfinite(to_double(number)) ? Converted{to_double(number)} : std::nullopt;
 }
@@ -179,7 +180,9 @@ class Conformer {
 
   Converted convert(const Value& value, const vm::Type& type, int depth) {
     if (depth > max_depth) raise(kinds::validation, "the value is nested too deeply");
-    const auto or_refuse = [&](Converted converted) { return converted ? converted : refuse(value, type); };
+    const auto or_refuse = [&](const Converted& converted) {
+      return converted ? converted : refuse(value, type);
+    };
     switch (type.kind) {
       case Kind::Bool: return or_refuse(to_bool(value));
       case Kind::Int: return or_refuse(to_int(value));

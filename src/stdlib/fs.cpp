@@ -159,7 +159,7 @@ vm::Routine<Value> read(vm::Fiber& fiber, vm::Arguments arguments) {
   Value recorded = make_map({{"path", path}});
   if (encoding != Encoding::Utf8) recorded.own_map().set("encoding", arguments[1]);
   return perform_read(
-      fiber, read_declaration, std::move(recorded), "read " + path,
+      fiber, read_declaration, recorded, "read " + path,
       [=](const PathGuard& guard) { return read_text(guard, path, encoding); },
       [](const std::string& text) { return Value{text}; });
 }
