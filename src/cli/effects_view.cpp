@@ -102,6 +102,7 @@ Value effects_as_json(const std::vector<EffectsOf>& listing, const SourceSet& so
   std::vector<Value> entries;
   for (const EffectsOf& entry : listing) {
     std::vector<Value> writes;
+    writes.reserve(entry.writes.size());
     for (const ReachedWrite& write : entry.writes) writes.push_back(write_as_json(write, sources));
     entries.push_back(make_map({{"kind", entry.kind},
                                 {"name", entry.name},

@@ -23,7 +23,7 @@ constexpr std::size_t widest_column = 200;
 std::string one_line(std::string_view text, std::size_t width) {
   // No cell takes more than a few bytes, so the rest of a long text cannot show.
   const std::string plain = escape_controls(repair_utf8(std::string{text.substr(0, 8 * width + 8)}));
-  const std::string flat = replace_all(replace_all(plain, "\n", " "), "\t", " ");
+  std::string flat = replace_all(replace_all(plain, "\n", " "), "\t", " ");
   if (display_width(flat) <= width) return flat;
 
   std::size_t end = 0;
