@@ -7,19 +7,11 @@
 #include <vector>
 
 #include "config/configuration.h"
+#include "open/execute/executor.h"
 #include "value/objects.h"
 
 // The environment file: the model, the frozen checks, and what a candidate may use.
 namespace nexa::open {
-
-// For each execution.
-struct Limits {
-  std::int64_t memory_mb = 128;
-  std::int64_t pids = 64;
-  double seconds = 30;
-  std::int64_t output_bytes = 1'048'576;
-  std::int64_t fuel = 50'000'000;
-};
 
 struct OutputCase {
   // A map.
@@ -72,8 +64,8 @@ struct Environment {
   std::vector<std::string> capabilities{"repo.read", "sandbox.exec", "sandbox.write"};
   // `bwrap` or `oci`.
   std::string executor = "bwrap";
-  std::string python = "/usr/bin/python3";
-  Limits limits;
+  std::string python{default_python};
+  ExecutionLimits limits;
 
   // Of the file. Absolute. A sandbox must not see it.
   std::string path;
@@ -89,7 +81,6 @@ struct Environment {
 // `endpoint_invalid`. No message quotes a value.
 Environment load_environment(const std::string& path, const config::Environment& variables);
 
-Value to_value(const Limits& limits);
 // A list of `{name, digest}`.
 Value to_value(const std::vector<Dependency>& dependencies);
 std::vector<Dependency> to_dependencies(const Value& list);
