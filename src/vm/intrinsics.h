@@ -19,8 +19,14 @@
 // `autoloop` reads its clock from the ordinary function `time.time`, and only if it has a timeout.
 namespace nexa::vm::intrinsics {
 
-// Declarations. These run once for each instance, before the top-level statements: tools first, then agents.
+// Declarations. These run once for each instance, before the top-level statements: resources, tools, agents.
 // They should only keep their arguments. A thunk may read globals, so call it at first use.
+
+// (name, value, file) -> the declared value of `db NAME = VALUE`, `kv NAME = VALUE` or `auth NAME = VALUE`.
+// `value` is a thunk. `file` is the declaring file.
+inline constexpr std::string_view declare_db = "$db.declare";
+inline constexpr std::string_view declare_kv = "$kv.declare";
+inline constexpr std::string_view declare_auth = "$auth.declare";
 
 // (name, body, options) -> the declared value of an `@tool fn`, a handle of type "tool".
 // `body` is the plain function; `function_info` gives its parameters. `options` is a thunk giving a map of

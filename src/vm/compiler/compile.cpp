@@ -6,9 +6,6 @@ namespace nexa::vm {
 namespace {
 
 void refuse_services(Unit& unit) {
-  for (const ast::Resource* resource : unit.checked.resources) {
-    unit.refuse(resource->name.span, "a `db`, `kv` or `auth` declaration");
-  }
   for (const ast::Job* job : unit.checked.jobs) unit.refuse(job->name.span, "a `job`");
   for (const ast::Server* server : unit.checked.servers) {
     unit.refuse(server->routes.empty() ? server->name.span : server->routes.front().span, "a `server`");

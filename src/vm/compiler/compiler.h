@@ -310,6 +310,7 @@ class Compiler {
   // declarations.cpp
   void create_tools();
   void create_agent(const AgentInfo& agent, Register result);
+  void create_resources();
   void agent_properties(const ast::Agent& agent, Register result);
   void agent_tool(const ToolSource& source, Register result);
   void skill_tool(const ToolSource& source, Register result);

@@ -1,4 +1,4 @@
-// The start of the top level's code, which creates the tools and agents.
+// The start of the top level's code, which creates the resources, tools and agents.
 
 #include <algorithm>
 #include <array>
@@ -24,6 +24,23 @@ Value declaring_file(const CheckedProgram& checked, Span span) {
 }
 
 }  // namespace
+
+void Compiler::create_resources() {
+  // In the order of ast::ResourceKind.
+  constexpr std::array declarers{intrinsics::declare_db, intrinsics::declare_kv, intrinsics::declare_auth};
+  for (std::uint32_t index = 0; index < unit_.checked.resources.size(); ++index) {
+    const ast::Resource& resource = *unit_.checked.resources[index];
+    const auto here = code_.at(resource.name.span);
+    const auto temporaries = code_.temporaries();
+    const Register opener = code_.allocate();
+    thunk(std::string{resource.name.text}, resource.scope, opener,
+          [&](Compiler& inner, Register value) { inner.evaluate(*resource.value, value); });
+    call_intrinsic(
+        declarers.at(static_cast<std::size_t>(resource.kind)), "this declaration",
+        {Value{resource.name.text}, consumed(opener), declaring_file(unit_.checked, resource.name.span)},
+        unit_.global_of(Declared{DeclaredKind::Resource, index}));
+  }
+}
 
 void Compiler::create_tools() {
   const CheckedProgram& checked = unit_.checked;

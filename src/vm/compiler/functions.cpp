@@ -99,6 +99,7 @@ void Compiler::top_level() {
   const CheckedProgram& checked = unit_.checked;
   chunk_.has_flow_state = true;
   enter(checked.top_level);
+  create_resources();
   create_tools();
   for (std::uint32_t index = 0; index < checked.agents.size(); ++index) {
     create_agent(checked.agents[index],

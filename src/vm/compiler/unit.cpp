@@ -115,6 +115,7 @@ void Unit::declare_functions() {
   }
   first_tool_global_ = std::exchange(global_count_, global_count_ + checked.tools.size());
   first_agent_global_ = std::exchange(global_count_, global_count_ + checked.agents.size());
+  first_resource_global_ = std::exchange(global_count_, global_count_ + checked.resources.size());
 }
 
 void Unit::declare_records() {
@@ -208,6 +209,7 @@ std::optional<Register> Unit::global_of(const Binding& binding) const {
   if (declared == nullptr) return std::nullopt;
   if (declared->kind == DeclaredKind::Tool) return first_tool_global_ + declared->index;
   if (declared->kind == DeclaredKind::Agent) return first_agent_global_ + declared->index;
+  if (declared->kind == DeclaredKind::Resource) return first_resource_global_ + declared->index;
   const auto found = tool_function_globals_.find(declared->index);
   if (declared->kind != DeclaredKind::Function || found == tool_function_globals_.end()) return std::nullopt;
   return found->second;

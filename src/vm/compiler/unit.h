@@ -53,9 +53,9 @@ class Unit {
   const Value& function_value(std::uint32_t index) const { return functions_[index]; }
   // The value of a name that is the same in every run; else nothing.
   std::optional<Value> constant_of(const Binding& binding);
-  // The register of the top level that holds this tool or agent; else nothing.
+  // The register of the top level that holds this tool, agent or resource; else nothing.
   std::optional<Register> global_of(const Binding& binding) const;
-  // The globals, then the tools and agents.
+  // The globals, then the tools, agents and resources.
   std::size_t global_count() const { return global_count_; }
 
   // Notes that code other than the top level's reads a global, or reads all by name.
@@ -97,6 +97,7 @@ class Unit {
   std::unordered_map<std::uint32_t, std::size_t> tool_function_globals_;
   std::size_t first_tool_global_ = 0;
   std::size_t first_agent_global_ = 0;
+  std::size_t first_resource_global_ = 0;
   std::size_t global_count_ = 0;
   std::unordered_set<Slot> shared_globals_;
   bool shares_all_globals_ = false;
