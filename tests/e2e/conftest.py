@@ -1,5 +1,7 @@
 """These tests run the real binary, which `NEXA_BINARY` names, in a folder of their own."""
 
+import socket
+
 import pytest
 from clerk_model import ClerkModel
 from ledger import Ledger
@@ -20,6 +22,14 @@ def ledger(nexa):
     with Ledger() as service:
         nexa.environment["LEDGER"] = service.url
         yield service
+
+
+@pytest.fixture
+def refusing_url():
+    """Its port stays bound, so that no other test's server gets it, and never listens."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{bound.getsockname()[1]}"
 
 
 @pytest.fixture

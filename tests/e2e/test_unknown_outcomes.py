@@ -81,8 +81,8 @@ def test_a_repeated_resolution_never_settles_the_next_doubt(nexa, ledger, clerk)
     assert ledger.orders() == ["A1"]
 
 
-def test_a_failure_before_sending_is_an_ordinary_error(nexa, ledger):
-    ledger.socket.close()
+def test_a_failure_before_sending_is_an_ordinary_error(nexa, refusing_url):
+    nexa.environment["LEDGER"] = refusing_url
     nexa.program(GUARDED)
     assert nexa("run", "program.nx").stdout.startswith("failed: ")
 
