@@ -30,4 +30,13 @@ bool is_finished(Status status) {
   return status >= Status::Completed;
 }
 
+bool change_and_wait(Store& store, io::Loop& loop, Change change) {
+  std::optional<ChangeResult> result;
+  const io::Pending changing =
+      store.change(std::move(change), [&](ChangeResult ended) { result = std::move(ended); });
+  loop.run_until([&] { return result.has_value(); });
+  if (result->failure) throw StoreFailure(*result->failure);
+  return result->is_made;
+}
+
 }  // namespace nexa::journal

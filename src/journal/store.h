@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -11,6 +12,7 @@
 
 #include "io/loop.h"
 #include "journal/entry.h"
+#include "journal/records.h"
 
 namespace nexa::journal {
 
@@ -53,6 +55,9 @@ struct StoredFile {
   bool operator==(const StoredFile&) const = default;
 };
 
+// The numbers are stored.
+enum class Priority : std::uint8_t { Critical, High, Normal, Low };
+
 // What is fixed when a run starts.
 struct RunOrigin {
   std::string id;
@@ -64,6 +69,9 @@ struct RunOrigin {
   // JSON: what was called, with which inputs. Two runs do the same job if this and the program's path agree.
   std::string invocation;
   std::int64_t created_us = 0;
+  // Workers claim runs by this name. If it is empty, none takes the run up.
+  std::string queue;
+  Priority priority = Priority::Normal;
 };
 
 // Where a run stands, so that listing runs reads no journal.
@@ -75,6 +83,11 @@ struct RunSummary {
   // JSON: result, error, pending items, usage and limits.
   std::string detail;
   std::int64_t updated_us = 0;
+  // When a worker should take the run up: a timer's end, or a job's turn. A finished run may have one too.
+  // `due_time` in rules.h has the whole rule.
+  std::optional<std::int64_t> due_us;
+  // The run has looked at every message up to this number.
+  std::int64_t last_message_seen = 0;
 };
 
 struct RunRecord {
@@ -101,6 +114,7 @@ struct Commit {
   std::vector<std::int64_t> messages_taken;
   // If not empty, the run's program from now on.
   std::vector<StoredFile> sources;
+  RecordEdits records;
   // Every commit survives the death of the process. A synced one, and all before it, survive a power cut.
   bool sync = false;
 };
@@ -114,10 +128,40 @@ class Lease {
   virtual ~Lease() = default;
 
   // Calls `done` once, perhaps before it returns, and never after the lease has ended. `done` may end the
-  // lease. One commit is under way at a time.
+  // lease. One commit is under way at a time. If the lease ends first, the commit may or may not be stored.
   virtual void commit(Commit commit, Done done) = 0;
   // Oldest first.
   virtual std::vector<Message> inbox() = 0;
+  // Calls back, within a second, when the inbox may have grown or the lease may have been lost. The call can
+  // come from inside any call to the store, so the listener only takes note.
+  virtual void on_message(io::Callback listener) = 0;
+};
+
+struct NewRun {
+  RunOrigin origin;
+  // Shared, since a server starts many runs of one program.
+  std::shared_ptr<const std::vector<StoredFile>> sources;
+  RunSummary summary;
+};
+
+// Needs no lease. It is made wholly, and on the disk, or not at all.
+struct Change {
+  std::vector<Expectation> expected;
+  RecordEdits records;
+  // They begin with no owner and an empty journal.
+  std::vector<NewRun> runs;
+};
+
+struct ChangeResult {
+  // False if an expectation did not hold, or a run's id was taken.
+  bool is_made = false;
+  // If set, the store failed, and the change may have been made or not.
+  std::optional<std::string> failure;
+};
+
+struct Claim {
+  RunRecord record;
+  std::unique_ptr<Lease> lease;
 };
 
 struct RunFilter {
@@ -125,6 +169,9 @@ struct RunFilter {
   bool only_unfinished = false;
   // Empty for any.
   std::string program_path;
+  bool only_begun_to_write = false;
+  // If not empty, only the runs that were made before the one of this id.
+  std::string older_than;
   std::optional<std::size_t> limit;
 };
 
@@ -135,6 +182,8 @@ class Store {
 
   // Throws Conflict if the id is taken. Each distinct source text is stored once.
   virtual std::unique_ptr<Lease> create(const RunOrigin& origin, const std::vector<StoredFile>& sources) = 0;
+  // For an id that is random. The run need not be stored before its first commit, which saves a transaction.
+  virtual std::unique_ptr<Lease> create_lazily(NewRun run) { return create(run.origin, *run.sources); }
   // Throws Conflict if the run has an owner.
   virtual std::unique_ptr<Lease> acquire(std::string_view run_id) = 0;
   virtual bool is_owned(std::string_view run_id) = 0;
@@ -143,6 +192,8 @@ class Store {
   virtual std::vector<std::string> ids_starting_with(std::string_view prefix, std::size_t limit) = 0;
   // Newest first.
   virtual std::vector<RunRecord> list(const RunFilter& filter) = 0;
+  // Interrupted runs count as running. A status that no run has is left out.
+  virtual std::map<Status, std::size_t> count_by_status() = 0;
   // The whole journal. Damage is a StoreFailure, never a shorter list.
   virtual std::vector<Entry> entries(std::string_view run_id) = 0;
   virtual std::vector<StoredFile> sources(std::string_view run_id) = 0;
@@ -151,9 +202,31 @@ class Store {
   virtual bool post(std::string_view run_id, const Message& message) = 0;
   virtual std::vector<Message> inbox(std::string_view run_id) = 0;
 
-  // Deletes the finished, ownerless runs last changed before that time, frees their space and counts them.
+  // Takes ownerless runs of those queues that are due by `now_us`: by priority, then due time, then age.
+  virtual std::vector<Claim> claim(const std::vector<std::string>& queues, std::int64_t now_us,
+                                   std::size_t limit) = 0;
+  // The first time after `now_us` at which a run of those queues falls due.
+  virtual std::optional<std::int64_t> next_due(const std::vector<std::string>& queues,
+                                               std::int64_t now_us) = 0;
+  // Calls back, as `Lease::on_message` does, when any process may have queued a run or sent one a message.
+  // An owner's death and the passing of time send no word, so a worker also looks by itself.
+  [[nodiscard]] virtual io::Pending watch_queues(io::Callback listener) = 0;
+
+  virtual std::optional<Record> record(std::string_view key) = 0;
+  virtual std::vector<Record> records(const RecordRange& range) = 0;
+  virtual std::size_t count_records(std::string_view prefix) = 0;
+  // Calls `done` once, perhaps before it returns, unless the activity is destroyed first. That may be null.
+  [[nodiscard]] virtual io::Pending change(Change change, std::function<void(ChangeResult)> done) = 0;
+
+  // These delete only runs that are finished, ownerless and not due again; they free the space and count
+  // them.
+  virtual std::size_t erase(const std::vector<std::string>& run_ids) = 0;
+  // Those last changed before that time; and the records that had expired by then.
   virtual std::size_t prune(std::int64_t before_us) = 0;
 };
+
+// For a command that is not turning the loop. False if the change is refused. Throws StoreFailure.
+bool change_and_wait(Store& store, io::Loop& loop, Change change);
 
 // Opens the store in that file, or creates it with its folders. Syncs run off the loop, and commits that
 // wait at the same time share one.

@@ -30,11 +30,14 @@ std::size_t Recorder::append(journal::Entry entry) {
   return ++entry_count_;
 }
 
-void Recorder::set_summary(journal::Status status, std::string detail, io::Duration wall_time) {
-  batch_.summary = {.status = status,
-                    .began_write = began_write_,
-                    .detail = std::move(detail),
-                    .updated_us = wall_time.count()};
+void Recorder::set_summary(journal::RunSummary summary) {
+  summary.began_write = began_write_;
+  batch_.summary = std::move(summary);
+}
+
+void Recorder::on_message(io::Callback listener) {
+  listener_ = std::move(listener);
+  if (lease_) lease_->on_message(listener_);
 }
 
 std::vector<journal::Message> Recorder::inbox() const {
@@ -42,7 +45,10 @@ std::vector<journal::Message> Recorder::inbox() const {
 }
 
 void Recorder::commit(bool sync, journal::Lease::Done done) {
-  if (!lease_) lease_ = enrol_();
+  if (!lease_) {
+    lease_ = enrol_();
+    lease_->on_message(listener_);
+  }
   batch_.sync = sync;
   if (sync) synced_count_ = entry_count_;
   lease_->commit(std::exchange(batch_, {}), std::move(done));

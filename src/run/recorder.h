@@ -25,7 +25,8 @@ class Recorder {
   // Gives the entry's number.
   std::size_t append(journal::Entry entry);
   void take_message(std::int64_t number) { batch_.messages_taken.push_back(number); }
-  void set_summary(journal::Status status, std::string detail, io::Duration wall_time);
+  // Fills in `began_write`.
+  void set_summary(journal::RunSummary summary);
 
   // Whether the run is in a store, or has done something that puts it there.
   bool is_durable() const { return lease_ != nullptr || has_effect_; }
@@ -35,6 +36,8 @@ class Recorder {
   // How many entries are known to be synced, once the commit under way is done.
   std::size_t synced_count() const { return synced_count_; }
   std::vector<journal::Message> inbox() const;
+  // As Lease::on_message, from whenever there is a lease.
+  void on_message(io::Callback listener);
 
   // `done` gets the reason if it failed, perhaps before this returns.
   void commit(bool sync, journal::Lease::Done done);
@@ -43,6 +46,7 @@ class Recorder {
  private:
   Enrol enrol_;
   std::unique_ptr<journal::Lease> lease_;
+  io::Callback listener_;
   journal::Commit batch_;
   std::size_t entry_count_ = 0;
   std::size_t synced_count_ = 0;

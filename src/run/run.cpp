@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "journal/rules.h"
 #include "run/farewells.h"
 #include "run/matching.h"
 #include "run/payload.h"
@@ -23,7 +24,6 @@ using namespace std::chrono_literals;
 constexpr io::Duration time_slice = 2ms;
 constexpr std::int64_t longest_slice_turns = 1 << 14;
 constexpr std::int64_t unlimited_turns = std::numeric_limits<std::int64_t>::max();
-constexpr io::Duration inbox_interval = 200ms;
 // How stale a running run's summary may be. Writing it at every change would be quadratic in pending items.
 constexpr io::Duration pending_interval = 50ms;
 constexpr io::Duration usage_interval = 1s;
@@ -37,6 +37,16 @@ Status waiting_status(const Boundary& boundary) {
   };
   if (waits_for("unknown")) return Status::OutcomeUnknown;
   return waits_for("approval") ? Status::WaitingApproval : Status::Waiting;
+}
+
+// Of a suspended run. One that was running is due as soon as it has no owner.
+std::optional<std::int64_t> first_deadline(const Report& report) {
+  if (journal::depends_on_owner(report.status) || is_finished(report.status)) return std::nullopt;
+  std::optional<std::int64_t> first;
+  for (const PendingItem& item : report.pending) {
+    if (item.deadline_us != 0) first = std::min(item.deadline_us, first.value_or(item.deadline_us));
+  }
+  return first;
 }
 
 }  // namespace
@@ -112,7 +122,7 @@ vm::Routine<> Run::drive() {
   // The next owner must not find this one's writes still under way.
   scheduler_.release_tasks();
   world_.console.flush();
-  poll_timer_.reset();
+  summary_timer_.reset();
   timeout_.reset();
   co_await take_leave();
   recorder_.release();
@@ -208,6 +218,7 @@ vm::Routine<Status> Run::go_on() {
       co_await commit_and_start();
     } else if (!boundary_.is_only_awaiting_operators()) {
       world_.console.flush();
+      wake_for_summary();
       co_await next_wakening();
     } else if (!inbox_.poll()) {
       co_return waiting_status(boundary_);
@@ -218,8 +229,11 @@ vm::Routine<Status> Run::go_on() {
 
 void Run::begin_live_work() {
   boundary_.go_live();
+  recorder_.on_message([this] {
+    is_poll_due_ = true;
+    wake();
+  });
   inbox_.poll();
-  keep_polling();
   if (const std::optional<double> seconds = boundary_.budget().limits().timeout_seconds) {
     timeout_ =
         at_active_time(world_.loop, boundary_.clock(), to_duration(*seconds, "--timeout"), [this, seconds] {
@@ -229,12 +243,11 @@ void Run::begin_live_work() {
   }
 }
 
-void Run::keep_polling() {
-  poll_timer_ = world_.loop.after(inbox_interval, [this] {
-    is_poll_due_ = true;
-    keep_polling();
-    wake();
-  });
+// The run is about to sleep, perhaps for long, and its summary does not list what it now waits for.
+void Run::wake_for_summary() {
+  if (summarised_ && summarised_->awaited_changes != boundary_.awaited_changes()) {
+    summary_timer_ = world_.loop.after(pending_interval, [this] { wake(); });
+  }
 }
 
 // An outcome is delivered only when no task can go on. A stop or an expiry breaks in.
@@ -395,12 +408,16 @@ bool Run::is_summary_due() const {
   if (recorder_.has_summary()) return false;
   if (summarised_->lacks_item) return true;
   const io::Duration age = world_.loop.steady_time() - summarised_->time;
-  if (summarised_->awaited_changes != boundary_.awaited_changes()) return age > pending_interval;
+  if (summarised_->awaited_changes != boundary_.awaited_changes()) return age >= pending_interval;
   return recorder_.has_work() && age > usage_interval;
 }
 
 void Run::set_summary(const Report& report) {
-  recorder_.set_summary(report.status, encode_payload(to_value(report), secrets_), world_.loop.wall_time());
+  recorder_.set_summary({.status = report.status,
+                         .detail = encode_payload(to_value(report), secrets_),
+                         .updated_us = world_.loop.wall_time().count(),
+                         .due_us = first_deadline(report),
+                         .last_message_seen = inbox_.last_seen()});
   summarised_ = {world_.loop.steady_time(), boundary_.awaited_changes(), recorder_.began_write(),
                  has_unlistable_item()};
 }

@@ -69,7 +69,7 @@ class Run {
   vm::Routine<> take_leave();
 
   void begin_live_work();
-  void keep_polling();
+  void wake_for_summary();
   std::optional<Arrival> next_arrival();
   bool is_deadlocked() const;
   bool is_wanted(const Arrival& arrival) const;
@@ -117,7 +117,7 @@ class Run {
   bool is_parking_ = false;
   bool is_poll_due_ = false;
 
-  io::Pending poll_timer_;
+  io::Pending summary_timer_;
   io::Pending timeout_;
   io::Pending wakening_;
   // The routine that waits for `wake`, or null.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -9,6 +10,7 @@
 #include "io/http.h"
 #include "io/loop.h"
 #include "io/process.h"
+#include "journal/store.h"
 
 namespace nexa::run {
 
@@ -24,6 +26,9 @@ struct World {
   std::string working_folder;
   // Absolute. Of the file that the run was started with.
   std::string program_folder;
+  std::string run_id;
+  // For its records and queues: see records.h. Only the boundary touches the run's journal.
+  std::function<journal::Store&()> store;
 };
 
 // Ends a run's turn in this process without running any Nexa code. The run stays resumable.

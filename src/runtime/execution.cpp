@@ -65,9 +65,10 @@ Execution::Execution(Platform& platform, io::Console& console, const journal::Ru
     : loop_{platform.loop()}, run_id_{origin.id}, program_{std::move(program)}, setting_{std::move(setting)} {
   setup.program = program_->bytecode();
   setup.nonce = origin.nonce;
-  const run::World& world = world_.emplace(run::World{loop_, platform.http(), platform.processes(), console,
-                                                      setting_->configuration, origin.working_folder,
-                                                      io::folder_of(origin.program_path)});
+  const run::World& world = world_.emplace(
+      run::World{loop_, platform.http(), platform.processes(), console, setting_->configuration,
+                 origin.working_folder, io::folder_of(origin.program_path), origin.id,
+                 [&platform]() -> journal::Store& { return platform.store(); }});
   run_.emplace(world, setting_->secrets, std::move(setup));
   run_->attachments().get<run::OwnFiles>() = own_files(platform, *program_);
 }

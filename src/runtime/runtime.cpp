@@ -80,6 +80,11 @@ void check_can_retry(const RunRecord& record) {
     refuse("run {} has not failed or been stopped: it needs `nexa resume`", record.origin.id);
 }
 
+// A worker cannot stand in for the program that lends a run its tools, or for the person in a chat.
+bool needs_no_company(const Value& invocation) {
+  return member(invocation, "host").is_null() && member(invocation, "chat").is_null();
+}
+
 std::vector<journal::StoredFile> as_shown(std::vector<journal::StoredFile> stored) {
   for (journal::StoredFile& file : stored) file.text = parse_json(file.text).text();
   return stored;
@@ -118,18 +123,23 @@ std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program
     refuse_twin(*program, invocation, options, *setting);
   }
 
-  const RunOrigin origin{.id = options.id.value_or(io::random_hex(run_id_bytes)),
-                         .nonce = io::random_hex(nonce_bytes),
-                         .program_path = program->path(),
-                         .working_folder = platform_.working_folder(),
-                         .invocation = encode_job(invocation, options.limits, setting->secrets),
-                         .created_us = platform_.loop().wall_time().count()};
+  RunOrigin origin{.id = options.id.value_or(io::random_hex(run_id_bytes)),
+                   .nonce = io::random_hex(nonce_bytes),
+                   .program_path = program->path(),
+                   .working_folder = platform_.working_folder(),
+                   .invocation = encode_job(invocation, options.limits, setting->secrets),
+                   .created_us = platform_.loop().wall_time().count()};
+  if (needs_no_company(invocation)) origin.queue = origin.program_path;
   const auto enrol = [this, origin, program] {
-    return platform_.store().create(origin, storable_sources(*program));
+    auto sources = std::make_shared<const std::vector<journal::StoredFile>>(storable_sources(*program));
+    return platform_.store().create_lazily({origin, std::move(sources), {.updated_us = origin.created_us}});
   };
-  run::RunSetup setup{.entry = entry_for(invocation),
-                      .limits = options.limits,
-                      .recorder = options.id ? run::Recorder{enrol(), 0, {}} : run::Recorder{enrol}};
+  run::RunSetup setup{
+      .entry = entry_for(invocation),
+      .limits = options.limits,
+      .recorder = options.id
+                      ? run::Recorder{platform_.store().create(origin, storable_sources(*program)), 0, {}}
+                      : run::Recorder{enrol}};
   return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
                                      std::move(setup));
 }
@@ -157,8 +167,9 @@ void Runtime::refuse_twin(const Program& program, const Value& invocation, const
                           Setting& setting) const {
   if (!platform_.has_store()) return;
   journal::Store& store = platform_.store();
-  for (RunRecord& other : store.list({.only_unfinished = true, .program_path = program.path()})) {
-    if (other.summary.began_write && is_same_job(other.origin, program, invocation, setting.secrets) &&
+  for (RunRecord& other :
+       store.list({.only_unfinished = true, .program_path = program.path(), .only_begun_to_write = true})) {
+    if (is_same_job(other.origin, program, invocation, setting.secrets) &&
         (options.minds_running_twin || !store.is_owned(other.origin.id))) {
       throw UnfinishedTwin{std::move(other)};
     }

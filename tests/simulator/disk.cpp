@@ -26,7 +26,10 @@ class Disk::Lease final : public journal::Lease {
   explicit Lease(Disk& disk) : disk_{disk} {
     if (std::exchange(disk.is_owned_, true)) journal::throw_owned(disk.record().origin.id);
   }
-  ~Lease() override { disk_.is_owned_ = false; }
+  ~Lease() override {
+    disk_.is_owned_ = false;
+    disk_.listener_ = nullptr;
+  }
 
   void commit(journal::Commit commit, Done done) override {
     if (!passes(Moment::BeforeCommit, done)) return;
@@ -47,6 +50,7 @@ class Disk::Lease final : public journal::Lease {
   }
 
   std::vector<journal::Message> inbox() override { return disk_.inbox_; }
+  void on_message(io::Callback listener) override { disk_.listener_ = std::move(listener); }
 
  private:
   bool passes(Moment moment, const Done& done) const {
@@ -123,6 +127,9 @@ bool Disk::post(std::string_view /*run_id*/, const journal::Message& message) {
   if (!message.once_key.empty() && !once_keys_.insert(message.once_key).second) return false;
   inbox_.emplace_back(message).number = ++message_count_;
   unsynced_.clear();
+  announcing_ = loop_.after(random_.up_to(200ms), [this] {
+    if (listener_) listener_();
+  });
   return true;
 }
 

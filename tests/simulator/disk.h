@@ -45,6 +45,21 @@ class Disk final : public journal::Store {
   std::vector<journal::StoredFile> sources(std::string_view /*run_id*/) override { return sources_; }
   bool post(std::string_view run_id, const journal::Message& message) override;
   std::vector<journal::Message> inbox(std::string_view /*run_id*/) override { return inbox_; }
+
+  // The simulated programs use no queues and no records.
+  std::map<journal::Status, std::size_t> count_by_status() override { return {}; }
+  std::vector<journal::Claim> claim(const std::vector<std::string>&, std::int64_t, std::size_t) override {
+    return {};
+  }
+  std::optional<std::int64_t> next_due(const std::vector<std::string>&, std::int64_t) override { return {}; }
+  io::Pending watch_queues(io::Callback /*listener*/) override { return nullptr; }
+  std::optional<journal::Record> record(std::string_view /*key*/) override { return {}; }
+  std::vector<journal::Record> records(const journal::RecordRange&) override { return {}; }
+  std::size_t count_records(std::string_view /*prefix*/) override { return 0; }
+  io::Pending change(journal::Change, std::function<void(journal::ChangeResult)>) override {
+    throw journal::StoreFailure{"the simulated disk keeps no records"};
+  }
+  std::size_t erase(const std::vector<std::string>& /*run_ids*/) override { return 0; }
   std::size_t prune(std::int64_t /*before_us*/) override { return 0; }
 
  private:
@@ -70,6 +85,8 @@ class Disk final : public journal::Store {
   std::set<std::string> once_keys_;
   std::int64_t message_count_ = 0;
   bool is_owned_ = false;
+  io::Callback listener_;
+  io::Pending announcing_;
   // Oldest first.
   std::vector<Undo> unsynced_;
 };

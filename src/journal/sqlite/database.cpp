@@ -35,6 +35,14 @@ void Query::bind(std::int64_t integer) {
   database_.check(sqlite3_bind_int64(statement_.get(), ++bound_, integer));
 }
 
+void Query::bind(const std::optional<std::int64_t>& integer) {
+  if (integer) {
+    bind(*integer);
+  } else {
+    database_.check(sqlite3_bind_null(statement_.get(), ++bound_));
+  }
+}
+
 bool Query::next() {
   const int result = sqlite3_step(statement_.get());
   database_.check(result);
@@ -43,6 +51,11 @@ bool Query::next() {
 
 std::int64_t Query::integer(int column) const {
   return sqlite3_column_int64(statement_.get(), column);
+}
+
+std::optional<std::int64_t> Query::optional_integer(int column) const {
+  if (sqlite3_column_type(statement_.get(), column) == SQLITE_NULL) return std::nullopt;
+  return integer(column);
 }
 
 std::string_view Query::blob(int column) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -24,10 +25,12 @@ class Query {
   // The bytes are not copied.
   void bind(std::string_view blob);
   void bind(std::int64_t integer);
+  void bind(const std::optional<std::int64_t>& integer);
 
   // False after the last row.
   bool next();
   std::int64_t integer(int column) const;
+  std::optional<std::int64_t> optional_integer(int column) const;
   // Valid until the next row.
   std::string_view blob(int column) const;
 

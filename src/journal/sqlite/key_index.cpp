@@ -1,5 +1,6 @@
 #include "journal/sqlite/key_index.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "io/digest.h"
@@ -8,6 +9,11 @@ namespace nexa::journal::sqlite {
 namespace {
 
 constexpr std::string_view description = "an entry of its index";
+
+// Above every UTF-8 key with that prefix.
+std::string end_of(std::string_view prefix) {
+  return std::string(prefix) + '\xFF';
+}
 
 }  // namespace
 
@@ -20,10 +26,12 @@ std::optional<std::int64_t> KeyIndex::find(std::string_view key) {
   return row.key == key ? std::optional(row.number) : std::nullopt;
 }
 
-std::vector<KeyIndex::Item> KeyIndex::starting_with(std::string_view prefix, std::size_t limit) {
+std::vector<KeyIndex::Item> KeyIndex::starting_with(std::string_view prefix, std::size_t limit,
+                                                    std::string_view after) {
   std::vector<Item> items;
-  for (Row row = at_or_before(prefix); items.size() < limit; row = at_or_before(row.next_key)) {
-    if (row.key.starts_with(prefix)) {
+  for (Row row = at_or_before(std::max(prefix, after)); items.size() < limit;
+       row = at_or_before(row.next_key)) {
+    if (row.key.starts_with(prefix) && row.key > after) {
       items.push_back({row.key, row.number});
     }
     if (!row.next_key.starts_with(prefix)) {
@@ -31,6 +39,25 @@ std::vector<KeyIndex::Item> KeyIndex::starting_with(std::string_view prefix, std
     }
   }
   return items;
+}
+
+std::vector<KeyIndex::Item> KeyIndex::backwards_with(std::string_view prefix, std::size_t limit,
+                                                     std::string_view after) {
+  const std::string end = end_of(prefix);
+  const std::string_view bound = after.empty() ? end : std::min<std::string_view>(after, end);
+  std::vector<Item> items;
+  for (Row row = at_or_before(bound); items.size() < limit && row.key >= prefix; row = before(row.key)) {
+    if (row.key != bound) {
+      items.push_back({row.key, row.number});
+    }
+  }
+  return items;
+}
+
+std::size_t KeyIndex::count(std::string_view prefix) {
+  const std::string end = end_of(prefix);
+  Query total = database_.query("SELECT count(*) FROM nexa_keys WHERE key >= ? AND key < ?", prefix, end);
+  return total.next() ? static_cast<std::size_t>(total.integer(0)) : 0;
 }
 
 bool KeyIndex::insert(std::string_view key, std::int64_t number) {

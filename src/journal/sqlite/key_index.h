@@ -20,13 +20,20 @@ class KeyIndex {
     std::int64_t number = 0;
   };
 
+  static constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
+
   explicit KeyIndex(Database& database) : database_(database) {}
 
   void initialise();
 
   std::optional<std::int64_t> find(std::string_view key);
-  std::vector<Item> starting_with(std::string_view prefix,
-                                  std::size_t limit = std::numeric_limits<std::size_t>::max());
+  // Of the keys with that prefix, those beyond `after`, unless it is empty.
+  std::vector<Item> starting_with(std::string_view prefix, std::size_t limit = no_limit,
+                                  std::string_view after = {});
+  // The same, from the last to the first.
+  std::vector<Item> backwards_with(std::string_view prefix, std::size_t limit, std::string_view after);
+  // Checks no seals.
+  std::size_t count(std::string_view prefix);
   // False, with nothing changed, if the key is there.
   bool insert(std::string_view key, std::int64_t number);
   // False if the key is not there.

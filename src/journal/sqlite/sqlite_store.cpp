@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
 #include <span>
 
 #include "journal/rules.h"
 #include "journal/sqlite/journal.h"
+#include "journal/sqlite/leases.h"
+#include "journal/sqlite/queues.h"
 #include "journal/sqlite/store_file.h"
 #include "journal/sqlite/tables.h"
 #include "journal/store.h"
@@ -18,80 +21,27 @@ namespace {
 // Other processes can commit between batches.
 constexpr std::size_t runs_pruned_at_once = 256;
 
-class SqliteLease final : public Lease {
- public:
-  SqliteLease(StoreFile& file, Tables& tables, RunNumber run, Locks::Held lock)
-      : file_(file), tables_(tables), run_(run), lock_(std::move(lock)), journal_(file.database(), run) {}
-
-  Journal& journal() { return journal_; }
-
-  void commit(Commit commit, Done done) override {
-    std::optional<std::string> failure = try_to_store(commit);
-    if (failure || !commit.sync) {
-      done(std::move(failure));
-    } else {
-      sync_ = file_.sync(std::move(done));
-    }
-  }
-
-  std::vector<Message> inbox() override {
-    return file_.read([&] { return tables_.inbox(run_); });
-  }
-
- private:
-  std::optional<std::string> try_to_store(const Commit& commit) {
-    const Journal::Position before = journal_.position();
-    try {
-      file_.write([&] { store(commit); });
-      return std::nullopt;
-    } catch (const StoreFailure& failure) {
-      journal_.rewind(before);
-      return failure.what();
-    }
-  }
-
-  void store(const Commit& commit) {
-    journal_.append(commit.entries);
-    if (commit.summary) {
-      tables_.set_summary(run_, *commit.summary);
-    }
-    for (const std::int64_t number : commit.messages_taken) {
-      tables_.erase_message(run_, number);
-    }
-    if (!commit.sources.empty()) {
-      tables_.set_sources(run_, commit.sources);
-    }
-  }
-
-  StoreFile& file_;
-  Tables& tables_;
-  RunNumber run_;
-  Locks::Held lock_;
-  Journal journal_;
-  io::Pending sync_;
-};
-
 class SqliteStore final : public Store {
  public:
   SqliteStore(std::string path, std::vector<std::string> folders, io::Loop& loop)
-      : file_(std::move(path), std::move(folders), loop), tables_(file_.database(), file_.totals()) {}
+      : file_(std::move(path), std::move(folders), loop),
+        tables_(file_.database(), file_.totals()),
+        leases_(file_, tables_, loop) {}
 
   std::unique_ptr<Lease> create(const RunOrigin& origin, const std::vector<StoredFile>& sources) override {
-    std::unique_ptr<SqliteLease> lease;
-    file_.write([&] {
-      const RunNumber run = tables_.add_run(origin);
-      tables_.set_sources(run, sources);
-      // Before the commit, so that the run is never seen without its owner.
-      lease = take(run, origin.id);
-      lease->journal().create();
-    });
-    return lease;
+    return leases_.create({origin,
+                           std::make_shared<const std::vector<StoredFile>>(sources),
+                           {.updated_us = origin.created_us}});
   }
+
+  std::unique_ptr<Lease> create_lazily(NewRun run) override { return leases_.create_lazily(std::move(run)); }
 
   std::unique_ptr<Lease> acquire(std::string_view run_id) override {
     // So that the run cannot be pruned between finding it and taking it.
-    auto lease = file_.read_with_writers_held_off([&] { return take(tables_.run_of(run_id), run_id); });
-    file_.read([&] { lease->journal().read([](const Entry&) {}); });
+    auto lease = file_.read_with_writers_held_off([&] { return leases_.take(tables_.run_of(run_id)); });
+    if (!lease) {
+      throw_owned(run_id);
+    }
     return lease;
   }
 
@@ -123,14 +73,17 @@ class SqliteStore final : public Store {
     return records;
   }
 
+  std::map<Status, std::size_t> count_by_status() override {
+    const auto sizes = file_.read([&] { return file_.totals().shelf_sizes; });
+    std::map<Status, std::size_t> counts;
+    for (std::size_t shelf = 0; shelf < sizes.size(); ++shelf) {
+      if (sizes.at(shelf) != 0) counts[shelves.at(shelf)] = sizes.at(shelf);
+    }
+    return counts;
+  }
+
   std::vector<Entry> entries(std::string_view run_id) override {
-    std::vector<Entry> entries;
-    file_.read([&] {
-      Journal(file_.database(), tables_.run_of(run_id)).read([&](Entry& entry) {
-        entries.push_back(std::move(entry));
-      });
-    });
-    return entries;
+    return file_.read([&] { return leases_.entries(tables_.run_of(run_id)); });
   }
 
   std::vector<StoredFile> sources(std::string_view run_id) override {
@@ -141,6 +94,7 @@ class SqliteStore final : public Store {
     bool added = false;
     file_.write([&] { added = tables_.add_message(tables_.run_of(run_id), message); });
     file_.sync_now();
+    leases_.look_for_news();
     return added;
   }
 
@@ -148,8 +102,75 @@ class SqliteStore final : public Store {
     return file_.read([&] { return tables_.inbox(tables_.run_of(run_id)); });
   }
 
+  std::vector<Claim> claim(const std::vector<std::string>& queues, std::int64_t now_us,
+                           std::size_t limit) override {
+    return file_.read_with_writers_held_off([&] {
+      std::vector<Claim> claims;
+      for (const RunNumber run : due_runs(file_.database(), file_.locks(), queues, now_us, limit)) {
+        RunRecord record = record_of(run, tables_.summary(run));
+        if (auto lease = leases_.take(run)) claims.push_back({std::move(record), std::move(lease)});
+      }
+      return claims;
+    });
+  }
+
+  std::optional<std::int64_t> next_due(const std::vector<std::string>& queues, std::int64_t now_us) override {
+    return file_.read([&] { return first_due_after(file_.database(), queues, now_us); });
+  }
+
+  io::Pending watch_queues(io::Callback listener) override {
+    return leases_.watch_queues(std::move(listener));
+  }
+
+  std::optional<Record> record(std::string_view key) override {
+    return file_.read([&] { return tables_.records().find(key); });
+  }
+
+  std::vector<Record> records(const RecordRange& range) override {
+    return file_.read([&] { return tables_.records().list(range); });
+  }
+
+  std::size_t count_records(std::string_view prefix) override {
+    return file_.read([&] { return tables_.records().count(prefix); });
+  }
+
+  io::Pending change(Change change, std::function<void(ChangeResult)> done) override {
+    ChangeResult result;
+    try {
+      file_.write([&] { result.is_made = apply(change); });
+    } catch (const StoreFailure& failure) {
+      done({.failure = failure.what()});
+      return nullptr;
+    }
+    if (!change.runs.empty()) leases_.look_for_news();
+    // A refusal is synced too, since its caller goes on from what it found there.
+    return file_.sync([result, done = std::move(done)](GroupSync::Failure failure) {
+      done({.is_made = result.is_made && !failure, .failure = std::move(failure)});
+    });
+  }
+
+  std::size_t erase(const std::vector<std::string>& run_ids) override {
+    return erase_runs(run_ids, std::numeric_limits<std::int64_t>::max());
+  }
+
   std::size_t prune(std::int64_t before_us) override {
-    const std::vector<std::string> ids = file_.read([&] { return prunable_ids(before_us); });
+    file_.write([&] { tables_.records().erase_expired(before_us); });
+    return erase_runs(file_.read([&] { return prunable_ids(before_us); }), before_us);
+  }
+
+ private:
+  bool apply(const Change& change) {
+    if (!can_be_made(
+            change, [&](std::string_view key) { return tables_.records().find(key); },
+            [&](std::string_view id) { return tables_.find_run(id).has_value(); })) {
+      return false;
+    }
+    tables_.records().apply(change.records);
+    for (const NewRun& run : change.runs) Journal(file_.database(), tables_.add_run(run)).create();
+    return true;
+  }
+
+  std::size_t erase_runs(const std::vector<std::string>& ids, std::int64_t before_us) {
     std::size_t count = 0;
     for (std::span rest = ids; !rest.empty();) {
       const std::span batch = rest.first(std::min(rest.size(), runs_pruned_at_once));
@@ -170,15 +191,6 @@ class SqliteStore final : public Store {
     return count;
   }
 
- private:
-  std::unique_ptr<SqliteLease> take(RunNumber run, std::string_view run_id) {
-    Locks::Held lock = file_.locks().try_lock(run);
-    if (!lock) {
-      throw_owned(run_id);
-    }
-    return std::make_unique<SqliteLease>(file_, tables_, run, std::move(lock));
-  }
-
   RunRecord record_of(RunNumber run, RunSummary summary) {
     if (depends_on_owner(summary.status)) {
       summary.status = status_of_live_run(file_.locks().is_locked(run));
@@ -194,12 +206,8 @@ class SqliteStore final : public Store {
   }
 
   std::vector<RunRecord> select(const RunFilter& filter) {
-    std::optional<Shelf> shelf;
-    if (filter.status || filter.only_unfinished) {
-      shelf = filter.status ? shelf_of(*filter.status) : Shelf::Unfinished;
-    }
     std::vector<RunRecord> records;
-    tables_.visit_runs(shelf, [&](RunNumber run, RunSummary& summary) {
+    tables_.visit_runs(filter, [&](RunNumber run, RunSummary& summary) {
       if (records.size() == filter.limit) {
         return false;
       }
@@ -213,7 +221,7 @@ class SqliteStore final : public Store {
 
   std::vector<std::string> prunable_ids(std::int64_t before_us) {
     std::vector<std::string> ids;
-    tables_.visit_runs(std::nullopt, [&](RunNumber run, const RunSummary& summary) {
+    tables_.visit_runs({}, [&](RunNumber run, const RunSummary& summary) {
       if (is_prunable(summary, before_us)) {
         ids.push_back(tables_.origin(run).id);
       }
@@ -235,6 +243,7 @@ class SqliteStore final : public Store {
 
   StoreFile file_;
   Tables tables_;
+  Leases leases_;
 };
 
 // Gives the folders that must be synced for the store to be found after a power cut.

@@ -36,7 +36,8 @@ PRAGMA synchronous = NORMAL;
 
 std::string encode(const Totals& totals) {
   Encoder encoder;
-  encoder.word(totals.store_id).word(totals.generation).number(totals.last_run).number(totals.last_record);
+  encoder.word(totals.store_id).word(totals.generation).number(totals.last_run);
+  encoder.number(totals.last_message).number(totals.last_body);
   for (const std::uint64_t size : totals.shelf_sizes) {
     encoder.number(size);
   }
@@ -44,7 +45,8 @@ std::string encode(const Totals& totals) {
 }
 
 Totals decode_totals(Decoder decoder) {
-  Totals totals{decoder.word(), decoder.word(), decoder.signed_number(), decoder.signed_number()};
+  Totals totals{decoder.word(), decoder.word(), decoder.signed_number(), decoder.signed_number(),
+                decoder.signed_number()};
   for (std::uint64_t& size : totals.shelf_sizes) {
     size = decoder.number();
   }

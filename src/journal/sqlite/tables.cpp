@@ -2,13 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "io/digest.h"
 #include "journal/rules.h"
+#include "journal/sqlite/queues.h"
 
 namespace nexa::journal::sqlite {
 namespace {
+
+using Kind = Bodies::Kind;
 
 constexpr std::string_view run_prefix = "run ";
 constexpr std::string_view text_prefix = "text ";
@@ -36,44 +40,21 @@ std::string encode_summary(RunNumber run, const RunSummary& summary) {
       .number(summary.began_write ? 1 : 0)
       .text(summary.detail)
       .number(summary.updated_us)
+      .number(summary.due_us ? *summary.due_us + 1 : 0)
+      .number(summary.last_message_seen)
       .seal(run);
 }
 
+std::int64_t shelf_of(Status status) {
+  return std::ranges::find(shelves, depends_on_owner(status) ? Status::Running : status) - shelves.begin();
+}
+
+bool covers(const RunFilter& filter, Status shelf) {
+  return filter.status ? shelf_of(*filter.status) == shelf_of(shelf)
+                       : !(filter.only_unfinished && is_finished(shelf));
+}
+
 }  // namespace
-
-Shelf shelf_of(Status status) {
-  switch (status) {
-    case Status::Completed: return Shelf::Completed;
-    case Status::Failed: return Shelf::Failed;
-    case Status::BudgetExhausted: return Shelf::BudgetExhausted;
-    case Status::TimedOut: return Shelf::TimedOut;
-    case Status::Cancelled: return Shelf::Cancelled;
-    default: return Shelf::Unfinished;
-  }
-}
-
-std::int64_t Tables::place_of(Record kind, std::int64_t number) {
-  return (number * 4) + static_cast<std::int64_t>(kind);
-}
-
-void Tables::write_record(Record kind, std::int64_t number, Encoder& body) {
-  const std::int64_t place = place_of(kind, number);
-  database_.run("INSERT OR REPLACE INTO nexa_records VALUES (?, ?)", place, body.seal(place));
-}
-
-template <class Decode>
-auto Tables::read_record(Record kind, std::int64_t number, const Decode& decode) {
-  constexpr std::array descriptions = {"a run's origin", "a run's list of sources", "a source file",
-                                       "a message to a run"};
-  const std::int64_t place = place_of(kind, number);
-  Query query = database_.query("SELECT body FROM nexa_records WHERE place = ?", place);
-  return decode(database_.unseal(query.next() ? query.blob(0) : "", place,
-                                 descriptions.at(static_cast<std::size_t>(kind))));
-}
-
-void Tables::erase_record(Record kind, std::int64_t number) {
-  database_.run("DELETE FROM nexa_records WHERE place = ?", place_of(kind, number));
-}
 
 std::optional<RunNumber> Tables::find_run(std::string_view id) {
   return keys_.find(run_key(id));
@@ -95,43 +76,65 @@ std::vector<std::string> Tables::ids_starting_with(std::string_view prefix, std:
   return ids;
 }
 
-void Tables::visit_runs(std::optional<Shelf> shelf,
-                        const std::function<bool(RunNumber, RunSummary&)>& visit) {
+Query Tables::select_runs(const RunFilter& filter, RunNumber below) {
+  if (filter.status) {
+    return database_.query(
+        "SELECT number, summary FROM nexa_runs WHERE shelf = ? AND number < ? ORDER BY number DESC",
+        shelf_of(*filter.status), below);
+  }
+  if (filter.only_unfinished) {
+    // SQLite merges these as it goes, where `shelf < 4` would sort them all first.
+    return database_.query(R"(SELECT number, summary FROM nexa_runs WHERE shelf = 0 AND number < ?1
+                    UNION ALL SELECT number, summary FROM nexa_runs WHERE shelf = 1 AND number < ?1
+                    UNION ALL SELECT number, summary FROM nexa_runs WHERE shelf = 2 AND number < ?1
+                    UNION ALL SELECT number, summary FROM nexa_runs WHERE shelf = 3 AND number < ?1
+                    ORDER BY number DESC)",
+                           below);
+  }
+  return database_.query("SELECT number, summary FROM nexa_runs WHERE number < ? ORDER BY number DESC",
+                         below);
+}
+
+void Tables::visit_runs(const RunFilter& filter, const std::function<bool(RunNumber, RunSummary&)>& visit) {
   constexpr std::string_view description = "part of its list of runs";
-  Query rows =
-      shelf ? database_.query("SELECT number, summary FROM nexa_runs WHERE shelf = ? ORDER BY number DESC",
-                              static_cast<std::int64_t>(*shelf))
-            : database_.query("SELECT number, summary FROM nexa_runs ORDER BY number DESC");
-  Totals unseen = totals_;
-  for (RunNumber previous = totals_.last_run + 1; rows.next(); previous = rows.integer(0)) {
+  const bool is_from_newest = filter.older_than.empty();
+  RunNumber previous = is_from_newest ? totals_.last_run + 1 : find_run(filter.older_than).value_or(0);
+  auto unseen = totals_.shelf_sizes;
+  for (Query rows = select_runs(filter, previous); rows.next(); previous = rows.integer(0)) {
     const RunNumber run = rows.integer(0);
     RunSummary summary = decode_summary(run, rows.blob(1));
     if (run >= previous) {
       database_.throw_damaged(description);
     }
-    --unseen.shelf_sizes.at(static_cast<std::size_t>(shelf_of(summary.status)));
-    if (!visit(run, summary)) {
+    --unseen.at(shelf_of(summary.status));
+    if ((summary.began_write || !filter.only_begun_to_write) && !visit(run, summary)) {
       return;
     }
   }
-  for (std::size_t index = 0; index < unseen.shelf_sizes.size(); ++index) {
-    if ((!shelf || *shelf == static_cast<Shelf>(index)) && unseen.shelf_sizes.at(index) != 0) {
+  for (const Status shelf : shelves) {
+    if (is_from_newest && covers(filter, shelf) && unseen.at(shelf_of(shelf)) != 0) {
       database_.throw_damaged(description);
     }
   }
 }
 
-RunNumber Tables::add_run(const RunOrigin& origin) {
+RunNumber Tables::add_run(const NewRun& added) {
+  const auto& [origin, sources, summary] = added;
   const RunNumber run = ++totals_.last_run;
   if (!keys_.insert(run_key(origin.id), run)) {
     throw_id_taken(origin.id);
   }
   Encoder body;
   body.text(origin.id).text(origin.nonce).text(origin.program_path).text(origin.working_folder);
-  write_record(Record::Origin, run, body.text(origin.invocation).number(origin.created_us));
-  database_.run("INSERT INTO nexa_runs VALUES (?, ?, ?)", run, static_cast<std::int64_t>(Shelf::Unfinished),
-                encode_summary(run, {.updated_us = origin.created_us}));
-  ++size_of(Shelf::Unfinished);
+  body.text(origin.invocation).number(origin.created_us).text(origin.queue);
+  bodies_.write(Kind::Origin, run, body.number(static_cast<std::uint64_t>(origin.priority)));
+  set_sources(run, *sources);
+
+  const std::optional<std::int64_t> due = origin.queue.empty() ? std::nullopt : due_time(summary, false);
+  database_.run("INSERT INTO nexa_runs VALUES (?, ?, ?, ?, ?, ?)", run, shelf_of(summary.status),
+                queue_number(origin.queue), static_cast<std::int64_t>(origin.priority), due,
+                encode_summary(run, summary));
+  ++totals_.shelf_sizes.at(shelf_of(summary.status));
   return run;
 }
 
@@ -142,21 +145,25 @@ void Tables::erase_run(RunNumber run) {
   for (const KeyIndex::Item& item : keys_.starting_with(once_prefix(run))) {
     keys_.erase(item.key);
   }
-  keys_.erase(run_key(origin(run).id));
-  --size_of(shelf_of(summary(run).status));
+  const std::string id = origin(run).id;
+  records_.erase_those_of(id);
+  keys_.erase(run_key(id));
+  --totals_.shelf_sizes.at(shelf_of(summary(run).status));
   database_.run("DELETE FROM nexa_runs WHERE number = ?", run);
-  erase_record(Record::Origin, run);
-  erase_record(Record::Sources, run);
+  bodies_.erase(Kind::Origin, run);
+  bodies_.erase(Kind::Sources, run);
 }
 
 RunOrigin Tables::origin(RunNumber run) {
-  return read_record(Record::Origin, run, [](Decoder body) {
+  return bodies_.read(Kind::Origin, run, [](Decoder body) {
     return RunOrigin{.id = std::string(body.text()),
                      .nonce = std::string(body.text()),
                      .program_path = std::string(body.text()),
                      .working_folder = std::string(body.text()),
                      .invocation = std::string(body.text()),
-                     .created_us = body.signed_number()};
+                     .created_us = body.signed_number(),
+                     .queue = std::string(body.text()),
+                     .priority = static_cast<Priority>(body.number())};
   });
 }
 
@@ -166,13 +173,32 @@ RunSummary Tables::summary(RunNumber run) {
 }
 
 void Tables::set_summary(RunNumber run, const RunSummary& summary) {
-  const Shelf old_shelf = shelf_of(this->summary(run).status);
+  place(run, summary);
   database_.run("UPDATE nexa_runs SET summary = ? WHERE number = ?", encode_summary(run, summary), run);
-  // Setting the shelf rewrites a page of the index even if the value is the same.
-  if (const Shelf shelf = shelf_of(summary.status); shelf != old_shelf) {
-    database_.run("UPDATE nexa_runs SET shelf = ? WHERE number = ?", static_cast<std::int64_t>(shelf), run);
-    --size_of(old_shelf);
-    ++size_of(shelf);
+}
+
+// Setting an indexed column rewrites a page of the index even if the value is the same.
+void Tables::place(RunNumber run, const RunSummary& summary) {
+  std::int64_t old_shelf = 0;
+  std::optional<std::int64_t> old_due;
+  bool is_queued = false;
+  {
+    Query row = database_.query("SELECT summary, queue, due FROM nexa_runs WHERE number = ?", run);
+    old_shelf = shelf_of(decode_summary(run, row.next() ? row.blob(0) : "").status);
+    is_queued = row.integer(1) != 0;
+    old_due = row.optional_integer(2);
+  }
+  if (const std::int64_t shelf = shelf_of(summary.status); shelf != old_shelf) {
+    database_.run("UPDATE nexa_runs SET shelf = ? WHERE number = ?", shelf, run);
+    --totals_.shelf_sizes.at(old_shelf);
+    ++totals_.shelf_sizes.at(shelf);
+  }
+  if (!is_queued) return;
+  const bool has_unseen_message =
+      !is_finished(summary.status) && summary.last_message_seen < totals_.last_message &&
+      !keys_.starting_with(inbox_prefix(run), 1, inbox_key(run, summary.last_message_seen)).empty();
+  if (const std::optional<std::int64_t> due = due_time(summary, has_unseen_message); due != old_due) {
+    database_.run("UPDATE nexa_runs SET due = ? WHERE number = ?", due, run);
   }
 }
 
@@ -183,14 +209,13 @@ RunSummary Tables::decode_summary(RunNumber run, std::string_view sealed) const 
   if (!status) {
     database_.throw_damaged(description);
   }
-  return {.status = *status,
-          .began_write = body.number() != 0,
-          .detail = std::string(body.text()),
-          .updated_us = body.signed_number()};
-}
-
-std::uint64_t& Tables::size_of(Shelf shelf) {
-  return totals_.shelf_sizes.at(static_cast<std::size_t>(shelf));
+  RunSummary summary{.status = *status,
+                     .began_write = body.number() != 0,
+                     .detail = std::string(body.text()),
+                     .updated_us = body.signed_number()};
+  if (const std::int64_t due = body.signed_number(); due != 0) summary.due_us = due - 1;
+  summary.last_message_seen = body.signed_number();
+  return summary;
 }
 
 std::vector<StoredFile> Tables::sources(RunNumber run) {
@@ -206,12 +231,12 @@ void Tables::set_sources(RunNumber run, const std::vector<StoredFile>& sources) 
   for (const StoredFile& file : sources) {
     body.text(file.path).number(add_text(file.text));
   }
-  write_record(Record::Sources, run, body);
+  bodies_.write(Kind::Sources, run, body);
 }
 
 void Tables::erase_unused_texts() {
   std::unordered_set<std::int64_t> used;
-  visit_runs(std::nullopt, [&](RunNumber run, const RunSummary&) {
+  visit_runs({}, [&](RunNumber run, const RunSummary&) {
     for (const Source& source : source_list(run)) {
       used.insert(source.text_number);
     }
@@ -220,13 +245,13 @@ void Tables::erase_unused_texts() {
   for (const KeyIndex::Item& item : keys_.starting_with(text_prefix)) {
     if (!used.contains(item.number)) {
       keys_.erase(item.key);
-      erase_record(Record::Text, item.number);
+      bodies_.erase(Kind::Text, item.number);
     }
   }
 }
 
 std::vector<Tables::Source> Tables::source_list(RunNumber run) {
-  return read_record(Record::Sources, run, [](Decoder body) {
+  return bodies_.read(Kind::Sources, run, [](Decoder body) {
     std::vector<Source> sources;
     while (!body.at_end()) {
       sources.push_back({std::string(body.text()), body.signed_number()});
@@ -236,7 +261,7 @@ std::vector<Tables::Source> Tables::source_list(RunNumber run) {
 }
 
 std::string Tables::text(std::int64_t number) {
-  return read_record(Record::Text, number, [](Decoder body) { return std::string(body.text()); });
+  return bodies_.read(Kind::Text, number, [](Decoder body) { return std::string(body.text()); });
 }
 
 std::int64_t Tables::add_text(const std::string& content) {
@@ -246,16 +271,17 @@ std::int64_t Tables::add_text(const std::string& content) {
     text(*known);
     return *known;
   }
-  const std::int64_t number = ++totals_.last_record;
+  const std::int64_t number = ++totals_.last_body;
   keys_.insert(key, number);
-  write_record(Record::Text, number, Encoder().text(content));
+  bodies_.write(Kind::Text, number, Encoder().text(content));
   return number;
 }
 
 std::vector<Message> Tables::inbox(RunNumber run) {
   std::vector<Message> messages;
   for (const KeyIndex::Item& item : keys_.starting_with(inbox_prefix(run))) {
-    messages.push_back(read_record(Record::Message, item.number, [&item](Decoder body) {
+    messages.push_back(bodies_.read(Kind::Message, item.number, [&item](Decoder body) {
+      body.number();  // The run.
       return Message{
           .number = item.number, .once_key = std::string(body.text()), .body = std::string(body.text())};
     }));
@@ -267,16 +293,27 @@ bool Tables::add_message(RunNumber run, const Message& message) {
   if (!message.once_key.empty() && !keys_.insert(once_prefix(run) + message.once_key, 0)) {
     return false;
   }
-  const std::int64_t number = ++totals_.last_record;
+  const std::int64_t number = ++totals_.last_message;
   keys_.insert(inbox_key(run, number), number);
-  write_record(Record::Message, number, Encoder().text(message.once_key).text(message.body));
+  bodies_.write(Kind::Message, number, Encoder().number(run).text(message.once_key).text(message.body));
+  place(run, summary(run));
   return true;
 }
 
 void Tables::erase_message(RunNumber run, std::int64_t number) {
   if (keys_.erase(inbox_key(run, number))) {
-    erase_record(Record::Message, number);
+    bodies_.erase(Kind::Message, number);
   }
+}
+
+std::vector<RunNumber> Tables::recipients_after(std::int64_t message) {
+  std::vector<RunNumber> runs;
+  while (++message <= totals_.last_message) {
+    if (bodies_.has(Kind::Message, message)) {
+      runs.push_back(bodies_.read(Kind::Message, message, [](Decoder body) { return body.signed_number(); }));
+    }
+  }
+  return runs;
 }
 
 }  // namespace nexa::journal::sqlite

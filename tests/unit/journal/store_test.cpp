@@ -13,6 +13,28 @@ class AnyStore : public StoreFixture, public testing::WithParamInterface<std::st
   AnyStore() { store = GetParam() == "memory" ? open_memory_store() : open_sqlite_store(path, loop); }
 
   Status status_of(std::string_view id) { return store->find(id).value().summary.status; }
+
+  static NewRun queued(const std::string& id, std::optional<std::int64_t> due_us,
+                       Priority priority = Priority::Normal, const std::string& queue = "q") {
+    return {{.id = id, .invocation = "{}", .queue = queue, .priority = priority},
+            std::make_shared<const std::vector<StoredFile>>(std::vector<StoredFile>{{"/a.nx", "text"}}),
+            {.status = Status::Waiting, .due_us = due_us}};
+  }
+
+  bool change(Change wanted) { return change_and_wait(*store, loop, std::move(wanted)); }
+
+  // Lets go of them again.
+  Ids claimable(std::int64_t now_us, std::size_t limit = 99) {
+    Ids ids;
+    for (const Claim& claim : store->claim({"q", "r"}, now_us, limit)) ids.push_back(claim.record.origin.id);
+    return ids;
+  }
+
+  Ids keys(const RecordRange& range) {
+    Ids found;
+    for (const Record& record : store->records(range)) found.push_back(record.key);
+    return found;
+  }
 };
 
 INSTANTIATE_TEST_SUITE_P(Stores, AnyStore, testing::Values("memory", "sqlite"),
@@ -95,6 +117,11 @@ TEST_P(AnyStore, ListsNewestFirstByFilter) {
   EXPECT_EQ(listed({.status = Status::Completed}), Ids{"done"});
   EXPECT_EQ(listed({.status = Status::Failed}), Ids{});
   EXPECT_EQ(listed({.only_unfinished = true, .program_path = "/a.nx"}), (Ids{"live", "retried"}));
+  EXPECT_EQ(listed({.older_than = "dead", .limit = 1}), Ids{"retried"});
+  EXPECT_EQ(listed({.only_begun_to_write = true}), Ids{});
+  EXPECT_EQ(
+      store->count_by_status(),
+      (std::map<Status, std::size_t>{{Status::Running, 2}, {Status::Waiting, 1}, {Status::Completed, 1}}));
 }
 
 TEST_P(AnyStore, FindsIdsByPrefix) {
@@ -140,6 +167,127 @@ TEST_P(AnyStore, PrunesOnlyOldFinishedOwnerlessRuns) {
   create("old");
   EXPECT_TRUE(store->entries("old").empty() && store->inbox("old").empty());
   EXPECT_TRUE(store->post("old", {.once_key = "1"}));
+}
+
+TEST_P(AnyStore, CommitsOfManyRunsAtOnceAreEachStored) {
+  std::vector<std::unique_ptr<Lease>> leases;
+  std::size_t stored = 0;
+  for (int number = 0; number < 40; ++number) {
+    leases.push_back(store->create_lazily(queued(std::to_string(number), {})));
+    EXPECT_TRUE(leases.back()->inbox().empty());
+    leases.back()->commit({.entries = first_entries(number), .sync = number % 2 == 0},
+                          [&](const auto& failure) { stored += failure ? 0 : 1; });
+  }
+  loop.run_until([&] { return stored == leases.size(); });
+  for (int number = 0; number < 40; ++number) {
+    EXPECT_TRUE(store->entries(std::to_string(number)) == first_entries(number));
+    EXPECT_TRUE(store->is_owned(std::to_string(number)));
+  }
+}
+
+TEST_P(AnyStore, OneRunsFailedCommitLeavesTheOthersAlone) {
+  const auto good = create("good");
+  const auto bad = create("bad");
+  std::optional<bool> has_failed;
+  bad->commit({.entries = first_entries(2), .records = {.put = {{std::string(2000, 'k'), ""}}}},
+              [&](const auto& failure) { has_failed = failure.has_value(); });
+  commit(*good, {.entries = first_entries(2)});
+  loop.run_until([&] { return has_failed.has_value(); });
+
+  EXPECT_TRUE(has_failed.value() && store->entries("bad").empty());
+  EXPECT_TRUE(store->entries("good") == first_entries(2));
+}
+
+TEST_P(AnyStore, ClaimsDueRunsByPriorityThenTime) {
+  ASSERT_TRUE(
+      change({.runs = {queued("late", 20), queued("early", 10, Priority::Normal, "r"), queued("twin", 20),
+                       queued("urgent", 30, Priority::Critical), queued("idle", 1, Priority::Low),
+                       queued("future", 50), queued("never", {}), queued("other", 1, Priority::High, "s"),
+                       queued("unqueued", 1, Priority::High, "")}}));
+
+  EXPECT_EQ(claimable(30), (Ids{"urgent", "early", "late", "twin", "idle"}));
+  EXPECT_EQ(store->next_due({"q", "r"}, 30), 50);
+  EXPECT_EQ(store->next_due({"q", "r"}, 50), std::nullopt);
+
+  const std::vector<Claim> held = store->claim({"q", "r"}, 30, 2);
+  EXPECT_EQ(held.at(0).record.origin.priority, Priority::Critical);
+  EXPECT_EQ(claimable(30, 2), (Ids{"late", "twin"}));
+  commit(*held.at(0).lease, {.entries = first_entries(1)});
+  EXPECT_TRUE(store->entries("urgent") == first_entries(1));
+}
+
+TEST_P(AnyStore, RunIsDueWhenInterruptedOrSentAMessageThatItHasNotSeen) {
+  auto lease = store->create(queued("a", {}).origin, {{"/a.nx", ""}});
+  EXPECT_EQ(claimable(1), Ids{});
+  lease.reset();
+  EXPECT_EQ(claimable(1), Ids{"a"});
+
+  commit(*store->acquire("a"), {.summary = RunSummary{Status::Waiting}});
+  EXPECT_EQ(claimable(1), Ids{});
+  store->post("a", {.body = "go"});
+  EXPECT_EQ(claimable(1), Ids{"a"});
+  commit(*store->acquire("a"), {.summary = RunSummary{Status::Waiting}});
+  EXPECT_EQ(claimable(1), Ids{"a"});
+
+  const std::int64_t seen = store->inbox("a").at(0).number;
+  commit(*store->acquire("a"), {.summary = RunSummary{.status = Status::Waiting, .last_message_seen = seen}});
+  EXPECT_EQ(claimable(1), Ids{});
+
+  commit(*store->acquire("a"), {.summary = RunSummary{.status = Status::Failed, .due_us = 7}});
+  EXPECT_EQ(claimable(6), Ids{});
+  EXPECT_EQ(claimable(7), Ids{"a"});
+  EXPECT_EQ(store->prune(100), 0);
+}
+
+TEST_P(AnyStore, ListenersHearOfMessagesAndNewRuns) {
+  const auto lease = create("a");
+  bool has_message = false;
+  bool has_work = false;
+  lease->on_message([&] { has_message = true; });
+  const io::Pending watching = store->watch_queues([&] { has_work = true; });
+
+  ASSERT_TRUE(change({.runs = {queued("b", 1)}}));
+  loop.run_until([&] { return has_work; });
+  store->post("a", {.body = "go"});
+  loop.run_until([&] { return has_message; });
+  EXPECT_EQ(lease->inbox().size(), 1);
+}
+
+TEST_P(AnyStore, ChangeIsMadeWhollyOrNotAtAll) {
+  ASSERT_TRUE(
+      change({.expected = {{"n", {}}}, .records = {.put = {{"n", "1\0"s}}}, .runs = {queued("a", 1)}}));
+
+  EXPECT_FALSE(change({.expected = {{"n", {}}}, .runs = {queued("b", 1)}}));
+  EXPECT_FALSE(change({.expected = {{"n", "1"}}, .records = {.erased = {"n"}}}));
+  EXPECT_FALSE(change({.records = {.put = {{"n", "2"}}}, .runs = {queued("b", 1), queued("a", 1)}}));
+  EXPECT_EQ(listed({}), Ids{"a"});
+  EXPECT_EQ(store->record("n"), (Record{"n", "1\0"s}));
+
+  EXPECT_TRUE(change({.expected = {{"n", "1\0"s}}, .records = {.erased = {"n", "absent"}}}));
+  EXPECT_EQ(store->record("n"), std::nullopt);
+}
+
+TEST_P(AnyStore, ListsRecordsInEitherDirection) {
+  commit(*create("a"), {.records = {.put = {{"j/b"}, {"j/"}, {"j/é"}, {"j/B"}, {"j"}, {"j0"}, {"j%"}}}});
+
+  EXPECT_EQ(keys({.prefix = "j/"}), (Ids{"j/", "j/B", "j/b", "j/é"}));
+  EXPECT_EQ(keys({.prefix = "j/", .after = "j/B", .limit = 1}), Ids{"j/b"});
+  EXPECT_EQ(keys({.prefix = "j/", .is_reversed = true}), (Ids{"j/é", "j/b", "j/B", "j/"}));
+  EXPECT_EQ(keys({.prefix = "j/", .after = "j/b", .is_reversed = true, .limit = 1}), Ids{"j/B"});
+  EXPECT_EQ(keys({.prefix = "k", .is_reversed = true}), Ids{});
+  EXPECT_EQ(store->count_records("j/"), 4);
+  EXPECT_EQ(store->count_records("j%"), 1);
+}
+
+TEST_P(AnyStore, RecordsGoWithTheirRunOrOnceExpired) {
+  const RunSummary done{.status = Status::Completed, .updated_us = 50};
+  commit(*create("a"), {.summary = done, .records = {.put = {{"of a", "", "a"}, {"moved", "", "a"}}}});
+  commit(*create("ab"),
+         {.records = {.put = {{"moved", "", "ab"}, {"old", "", "", 9}, {"new", "", "", 10}, {"lasting"}}}});
+
+  EXPECT_EQ(store->prune(10), 0);
+  EXPECT_EQ(store->erase({"a", "ab", "absent"}), 1);
+  EXPECT_EQ(keys({}), (Ids{"lasting", "moved", "new"}));
 }
 
 }  // namespace
