@@ -359,7 +359,7 @@ TEST_F(Damage, LostRowsAreNotReadAsAbsence) {
   EXPECT_FAILURE(store->post("1", {.once_key = "once"}), "damaged");
   EXPECT_FAILURE(listed({.only_unfinished = true}), "damaged");
   EXPECT_FAILURE(store->entries("0"), "damaged");
-  EXPECT_FAILURE(store->acquire("0"), "damaged");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "damaged", try_commit(*store->acquire("0"), {}).value());
 }
 
 TEST_F(Damage, PowerCutMayLoseOnlyWhatWasNotSynced) {
