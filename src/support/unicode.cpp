@@ -50,8 +50,7 @@ std::string repair_utf8(std::string bytes) {
   return repaired;
 }
 
-char32_t next_code_point(std::string_view text, std::size_t& offset) {
-  if (is_ascii(text[offset])) return static_cast<char32_t>(text[offset++]);
+char32_t next_wide_code_point(std::string_view text, std::size_t& offset) {
   utf8proc_int32_t code_point = 0;
   const utf8proc_ssize_t length = decode(text, offset, code_point);
   offset += length < 0 ? 1 : static_cast<std::size_t>(length);

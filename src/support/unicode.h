@@ -13,8 +13,15 @@ std::optional<std::size_t> find_invalid_utf8(std::string_view bytes);
 // Puts U+FFFD in the place of each byte that is not well-formed UTF-8.
 std::string repair_utf8(std::string bytes);
 
+char32_t next_wide_code_point(std::string_view text, std::size_t& offset);
+
 // Reads the code point at `offset` of valid UTF-8, and moves `offset` past it.
-char32_t next_code_point(std::string_view text, std::size_t& offset);
+inline char32_t next_code_point(std::string_view text, std::size_t& offset) {
+  const auto lead = static_cast<unsigned char>(text[offset]);
+  if (lead >= 0x80) return next_wide_code_point(text, offset);
+  ++offset;
+  return lead;
+}
 
 void append_code_point(std::string& text, char32_t code_point);
 

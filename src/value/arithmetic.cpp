@@ -26,7 +26,7 @@ bool are_integers(const Value& left, const Value& right) {
 // `suffix` is a copy so that `left` counts as shared when the two are one.
 void append_items(Value& left, const Value suffix) {  // NOLINT(performance-unnecessary-value-param)
   const std::vector<Value>& added = suffix.items();
-  const std::size_t size = left.items().size() + added.size();
+  const std::size_t size = left.as_list().size() + added.size();
   limits::check_container(size);
   if (left.is_shared()) {
     std::vector<Value> joined;
@@ -34,8 +34,7 @@ void append_items(Value& left, const Value suffix) {  // NOLINT(performance-unne
     joined.insert(joined.end(), left.items().begin(), left.items().end());
     left = left.is(Tag::List) ? make_list(std::move(joined)) : make_tuple(std::move(joined));
   }
-  std::vector<Value>& items = left.own_items();
-  items.insert(items.end(), added.begin(), added.end());
+  left.own_list().extend(added);
 }
 
 Value repeat_text(std::string_view text, std::size_t count) {

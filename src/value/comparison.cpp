@@ -169,7 +169,7 @@ bool is_true(const Value& value) {
     case Tag::Float: return value.as_float() != 0;
     case Tag::String: return !value.text().empty();
     case Tag::List:
-    case Tag::Tuple: return !value.items().empty();
+    case Tag::Tuple: return value.as_list().size() != 0;
     case Tag::Map: return !value.as_map().empty();
     case Tag::Handle: return value.as_handle().is_true();
     default: return true;

@@ -58,35 +58,51 @@ Value slice_text(const String& string, const Stride& stride) {
   return text;
 }
 
+std::optional<std::size_t> find_position(const Value& index, std::size_t size) {
+  const auto length = static_cast<std::int64_t>(size);
+  if (!index.is(Tag::Int) || index.as_int() < -length || index.as_int() >= length) return std::nullopt;
+  return index.as_int() < 0 ? index.as_int() + length : index.as_int();
+}
+
+Value position_error(const Value& index, std::size_t size, std::string_view container_name) {
+  if (!index.is_integer()) {
+    return make_error(kinds::type,
+                      fmt::format("{} indices must be integers, not {}", container_name, type_name(index)));
+  }
+  return make_error(kinds::index, fmt::format("{} index out of range: the index is {} and the length is {}",
+                                              container_name, abbreviate(index), size));
+}
+
 }  // namespace
 
 std::size_t resolve_index(const Value& index, std::size_t size, std::string_view container_name) {
-  if (!index.is_integer()) {
-    raise(kinds::type, "{} indices must be integers, not {}", container_name, type_name(index));
+  if (const std::optional<std::size_t> position = find_position(index, size)) return *position;
+  raise(position_error(index, size, container_name));
+}
+
+std::optional<Value> try_get_index(const Value& container, const Value& index) {
+  if (container.is_sequence()) {
+    if (const auto position = find_position(index, container.as_list().size()))
+      return container.as_list()[*position];
+  } else if (container.is(Tag::Map)) {
+    if (const Value* found = container.as_map().find(index)) return *found;
+  } else if (container.is(Tag::String)) {
+    if (const auto position = find_position(index, container.as_string().length()))
+      return characters(container.as_string(), *position, 1);
   }
-  const auto length = static_cast<std::int64_t>(size);
-  const std::int64_t position = integers::saturate(index);
-  if (position < -length || position >= length) {
-    raise(kinds::index, "{} index out of range: the index is {} and the length is {}", container_name,
-          abbreviate(index), size);
-  }
-  return static_cast<std::size_t>(position < 0 ? position + length : position);
+  return std::nullopt;
+}
+
+Value absence_error(const Value& container, const Value& index) {
+  if (container.is_sequence()) return position_error(index, container.as_list().size(), type_name(container));
+  if (container.is(Tag::Map)) return make_error(kinds::key, abbreviate(index));
+  if (container.is(Tag::String)) return position_error(index, container.as_string().length(), "string");
+  return make_error(kinds::type, fmt::format("a value of type {} cannot be indexed", type_name(container)));
 }
 
 Value get_index(const Value& container, const Value& index) {
-  if (container.is_sequence()) {
-    return container.items()[resolve_index(index, container.items().size(), type_name(container))];
-  }
-  if (container.is(Tag::Map)) {
-    const Value* found = container.as_map().find(index);
-    if (found == nullptr) raise(kinds::key, "{}", abbreviate(index));
-    return *found;
-  }
-  if (container.is(Tag::String)) {
-    const String& string = container.as_string();
-    return characters(string, resolve_index(index, string.length(), "string"), 1);
-  }
-  raise(kinds::type, "a value of type {} cannot be indexed", type_name(container));
+  if (std::optional<Value> item = try_get_index(container, index)) return std::move(*item);
+  raise(absence_error(container, index));
 }
 
 Value get_slice(const Value& container, const Value& start, const Value& stop, const Value& step) {
@@ -108,7 +124,7 @@ Value get_slice(const Value& container, const Value& start, const Value& stop, c
 void set_index(Value& container, const Value& index, Value item) {
   if (container.is(Tag::List)) {
     const std::size_t position = resolve_index(index, container.items().size(), "list");
-    container.own_items()[position] = std::move(item);
+    container.own_list().edit(position) = std::move(item);
   } else if (container.is(Tag::Map)) {
     container.own_map().set(index, std::move(item));
   } else {

@@ -116,9 +116,7 @@ std::string recase(std::string_view text, const Choose& choose) {
 
 }  // namespace
 
-bool is_space(char32_t code_point) {
-  if (code_point < 0x80)
-    return (code_point >= '\t' && code_point <= '\r') || (code_point >= 0x1C && code_point <= ' ');
+bool is_wide_space(char32_t code_point) {
   return code_point == 0x85 || in_categories(code_point, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
 }
 

@@ -6,7 +6,11 @@
 // Unicode's classes and cases, as Python's `str` has them. One letter may become several: ß gives SS.
 namespace nexa::letters {
 
-bool is_space(char32_t code_point);
+bool is_wide_space(char32_t code_point);
+inline bool is_space(char32_t code_point) {
+  if (code_point >= 0x80) return is_wide_space(code_point);
+  return (code_point >= '\t' && code_point <= '\r') || (code_point >= 0x1C && code_point <= ' ');
+}
 bool is_alphabetic(char32_t code_point);
 bool is_digit(char32_t code_point);
 bool is_alphanumeric(char32_t code_point);

@@ -118,7 +118,11 @@ const Value* Map::find(const Value& key) const {
 }
 
 Value* Map::find(const Value& key) {
-  return const_cast<Value*>(std::as_const(*this).find(key));
+  const Item* item = find_item(key);
+  if (item == nullptr) return nullptr;
+  const auto position = static_cast<std::size_t>(item - items_.data());
+  review_.note_change(position);
+  return &items_[position].value;
 }
 
 const Value* Map::find_text(std::string_view key) const {
@@ -138,7 +142,10 @@ Value& Map::slot(const Value& key) {
 
   const std::uint32_t hash = hash_key(key);
   Bucket& bucket = buckets_[find_bucket(key, hash)];
-  if (bucket.ordinal != 0) return items_[bucket.ordinal - 1].value;
+  if (bucket.ordinal != 0) {
+    review_.note_change(bucket.ordinal - 1);
+    return items_[bucket.ordinal - 1].value;
+  }
 
   limits::check_container(size_ + 1);
   items_.push_back(Item{key, {}});
@@ -150,18 +157,31 @@ Value& Map::slot(const Value& key) {
 std::optional<Value> Map::erase(const Value& key) {
   const Item* found = find_item(key);
   if (found == nullptr) return std::nullopt;
+  // Compacting comes first, so that the place of this item is still there for `unerase`.
+  if (items_.size() / 2 > size_) {
+    const Value kept = found->key;
+    rebuild();
+    return erase(kept);
+  }
   if (!buckets_.empty()) free_bucket(find_bucket(key, hash_key(key)));
 
-  Item& item = items_[static_cast<std::size_t>(found - items_.data())];
+  last_erased_ = static_cast<std::uint32_t>(found - items_.data());
+  Item& item = items_[last_erased_];
   Value erased = std::move(item.value);
   item.key = Value::unset();
   --size_;
   while (first_ < items_.size() && items_[first_].key.is_unset()) ++first_;
-  if (items_.size() / 2 > size_) rebuild();
   return erased;
 }
 
+void Map::unerase(const Value& key, Value value) {
+  items_[last_erased_] = {key, std::move(value)};
+  ++size_;
+  rebuild();
+}
+
 void Map::clear() {
+  review_.forget();
   items_.clear();
   buckets_.clear();
   size_ = 0;
@@ -185,6 +205,7 @@ void Map::rebuild() {
   std::vector<Bucket> buckets(size_ > small_size ? std::bit_ceil((std::size_t{size_} * 2) + 1) : 0);
   std::erase_if(items_, [](const Item& item) { return item.key.is_unset(); });
   first_ = 0;
+  review_.forget();
   buckets_ = std::move(buckets);
   if (buckets_.empty()) return;
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "value/review.h"
 #include "value/value.h"
 
 namespace nexa {
@@ -58,8 +59,17 @@ class Map : public Object {
   Value& slot(const Value& key);
   void set(const Value& key, Value value) { slot(key) = std::move(value); }
   std::optional<Value> erase(const Value& key);
+  // Puts back, in its old place, what the map's last change erased.
+  void unerase(const Value& key, Value value);
   void clear();
   void reserve(std::size_t count) { items_.reserve(count); }
+
+  template <class Test>
+  bool all_pass(Review::TestId id, const Test& passes) const {
+    return review_.all_pass(id, first_, items_.size(), [&](std::size_t position) {
+      return items_[position].key.is_unset() || passes(items_[position]);
+    });
+  }
 
  private:
   struct Bucket {
@@ -77,12 +87,14 @@ class Map : public Object {
   // Drops erased items, and makes buckets with room to grow.
   void rebuild();
 
+  std::uint32_t last_erased_ = 0;
   std::vector<Item> items_;
   // Open addressing, at most half full. Empty while the map is small enough to search in order.
   std::vector<Bucket> buckets_;
   std::uint32_t size_ = 0;
   // All items before this one are erased.
   std::uint32_t first_ = 0;
+  Review review_;
 };
 
 }  // namespace nexa

@@ -10,16 +10,13 @@
 #include <vector>
 
 #include "value/error.h"
+#include "value/list.h"
 #include "value/map.h"
 #include "value/string.h"
 #include "value/value.h"
 
 // Include this header to work with values of every kind.
 namespace nexa {
-
-struct List : Object {
-  std::vector<Value> items;
-};
 
 struct Box : Object {
   Value content;
@@ -70,8 +67,11 @@ inline const String& Value::as_string() const {
 inline std::string_view Value::text() const {
   return as_string().view();
 }
+inline const List& Value::as_list() const {
+  return *static_cast<const List*>(payload_.object);
+}
 inline const std::vector<Value>& Value::items() const {
-  return static_cast<const List*>(payload_.object)->items;
+  return as_list().items();
 }
 inline const Map& Value::as_map() const {
   return *static_cast<const Map*>(payload_.object);
@@ -89,9 +89,13 @@ inline Handle& Value::as_handle() const {
   return *static_cast<Handle*>(payload_.object);
 }
 
-inline std::vector<Value>& Value::own_items() {
+inline List& Value::own_list() {
   if (is_shared()) unshare();
-  return static_cast<List*>(payload_.object)->items;
+  return *static_cast<List*>(payload_.object);
+}
+
+inline std::vector<Value>& Value::own_items() {
+  return own_list().edit();
 }
 
 inline Map& Value::own_map() {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "value/objects.h"
@@ -33,6 +34,9 @@ Value negate(const Value& operand);
 
 // Of a string, list, tuple or map.
 Value get_index(const Value& container, const Value& index);
+// The same in two steps, for a caller that would not pay for an exception when the key or index is absent.
+std::optional<Value> try_get_index(const Value& container, const Value& index);
+Value absence_error(const Value& container, const Value& index);
 // Where an index leads among `size` items, a negative one counting from the end. Raises an IndexError.
 std::size_t resolve_index(const Value& index, std::size_t size, std::string_view container_name);
 // A bound that was left out is null.

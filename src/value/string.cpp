@@ -40,6 +40,13 @@ std::size_t skip_code_points(std::string_view text, std::size_t offset, std::siz
   return offset;
 }
 
+std::size_t skip_back(std::string_view text, std::size_t offset, std::size_t count) {
+  while (count > 0) {
+    if ((static_cast<unsigned char>(text[--offset]) & 0xC0) != 0x80) --count;
+  }
+  return offset;
+}
+
 }  // namespace
 
 std::uint32_t hash_bytes(std::string_view bytes) {
@@ -68,12 +75,20 @@ std::size_t String::find_offset(std::size_t index) const {
   if (index == length_) return size_;
   if (index < landmark_spacing) return skip_code_points(view(), 0, index);
 
-  if (!landmarks_) landmarks_ = std::make_unique<std::vector<std::uint32_t>>(1, 0);
-  std::vector<std::uint32_t>& marks = *landmarks_;
-  while (marks.size() <= index / landmark_spacing) {
-    marks.push_back(static_cast<std::uint32_t>(skip_code_points(view(), marks.back(), landmark_spacing)));
+  if (!landmarks_) landmarks_ = std::make_unique<Landmarks>();
+  auto& [offsets, last_index, last_offset] = *landmarks_;
+  if (index + (landmark_spacing / 2) < last_index || index > last_index + landmark_spacing) {
+    while (offsets.size() <= index / landmark_spacing) {
+      offsets.push_back(
+          static_cast<std::uint32_t>(skip_code_points(view(), offsets.back(), landmark_spacing)));
+    }
+    last_index = index - (index % landmark_spacing);
+    last_offset = offsets[index / landmark_spacing];
   }
-  return skip_code_points(view(), marks[index / landmark_spacing], index % landmark_spacing);
+  last_offset = index >= last_index ? skip_code_points(view(), last_offset, index - last_index)
+                                    : skip_back(view(), last_offset, last_index - index);
+  last_index = index;
+  return last_offset;
 }
 
 std::uint32_t String::compute_hash() const {

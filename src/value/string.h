@@ -26,6 +26,15 @@ class String : public Object {
  private:
   friend class Value;
 
+  // What indexing a non-ASCII string has found out.
+  struct Landmarks {
+    // The byte offset of every 32nd code point, as far as the string has been indexed.
+    std::vector<std::uint32_t> offsets{0};
+    // The next index is mostly near the last.
+    std::size_t last_index = 0;
+    std::size_t last_offset = 0;
+  };
+
   static String* allocate(std::size_t capacity);
   // There must be room.
   void append(std::string_view text, std::size_t code_points);
@@ -37,8 +46,7 @@ class String : public Object {
   std::uint32_t length_ = 0;
   // 0 until it is first asked for.
   mutable std::uint32_t hash_ = 0;
-  // The byte offset of every 32nd code point, as far as a non-ASCII string has been indexed.
-  mutable std::unique_ptr<std::vector<std::uint32_t>> landmarks_;
+  mutable std::unique_ptr<Landmarks> landmarks_;
 };
 
 // Never 0. It differs from one process to the next, so nothing stored or shown may depend on it.

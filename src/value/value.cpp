@@ -69,7 +69,7 @@ void demolish(Tag tag, Object* object) {
 
 Value make_sequence(Tag tag, std::vector<Value> items) {
   limits::check_container(items.size());
-  return Value::adopt(tag, new List{{}, std::move(items)});
+  return Value::adopt(tag, new List{std::move(items)});
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ void Value::destroy(Tag tag, Object* object) noexcept {
 void Value::unshare() {
   Object* copy = nullptr;
   if (is_sequence()) {
-    copy = new List{{}, items()};
+    copy = new List{items()};
   } else if (is(Tag::Map)) {
     copy = new Map{as_map()};
     copy->references = 1;

@@ -11,9 +11,9 @@ namespace nexa {
 
 class Value;
 class String;
+class List;
 class Map;
 class Handle;
-struct List;
 struct Record;
 struct Box;
 struct Error;
@@ -110,6 +110,7 @@ class Value {
   inline const String& as_string() const;
   inline std::string_view text() const;
   inline const std::vector<Value>& items() const;
+  inline const List& as_list() const;
   inline const Map& as_map() const;
   inline const Record& as_record() const;
   inline const Value& unboxed() const;
@@ -118,6 +119,7 @@ class Value {
 
   // For changing. Each first gives this value an object of its own, if it shares one.
   inline std::vector<Value>& own_items();
+  inline List& own_list();
   inline Map& own_map();
   inline Record& own_record();
   // Takes amortised constant time for each byte. `suffix` may be a view of this string.

@@ -17,6 +17,8 @@ using Arguments = std::span<Value>;
 
 // A method's receiver is its first parameter.
 using PlainFunction = Value (*)(Arguments);
+// For one that programs expect to fail often, such as `int`: returning an error costs a tenth of raising it.
+using FallibleFunction = Completion (*)(Arguments);
 // For a method that changes its receiver, which it gets in place. `arguments` are the others.
 using ChangingMethod = Value (*)(Value& receiver, Arguments);
 using ResumableFunction = Routine<Value> (*)(Fiber&, Arguments);
@@ -26,7 +28,8 @@ using ResumableChangingMethod = Routine<Value> (*)(Fiber&, Value& receiver, Argu
 // Each file of builtins ends in a constant table of these, and gives it out as a span.
 struct Builtin {
   Declaration declaration;
-  std::variant<PlainFunction, ChangingMethod, ResumableFunction, ResumableChangingMethod> code;
+  std::variant<PlainFunction, FallibleFunction, ChangingMethod, ResumableFunction, ResumableChangingMethod>
+      code;
 };
 
 inline bool changes_receiver(const Builtin& method) {

@@ -30,7 +30,7 @@ class Fitting {
       case Kind::Int: return value.is_integer();
       case Kind::Float: return value.is_number();
       case Kind::Str: return value.is(Tag::String);
-      case Kind::List: return value.is(Tag::List) && items_fit(value.items(), type);
+      case Kind::List: return value.is(Tag::List) && items_fit(value.as_list(), type);
       case Kind::Tuple: return value.is(Tag::Tuple) && positions_fit(value.items(), type);
       case Kind::Dict: return value.is(Tag::Map) && entries_fit(value.as_map(), type);
       case Kind::Option: return value.is_null() || box_fits(value, Tag::Some, type, 0);
@@ -55,9 +55,9 @@ class Fitting {
     return value.is(tag) && fits_argument(value.unboxed(), type, index);
   }
 
-  bool items_fit(const std::vector<Value>& items, const Type& type) {
+  bool items_fit(const List& list, const Type& type) {
     return type.arguments.empty() ||
-           std::ranges::all_of(items, [&](const Value& item) { return fits(item, *type.arguments[0]); });
+           list.all_pass(type.id, [&](const Value& item) { return fits(item, *type.arguments[0]); });
   }
 
   bool positions_fit(const std::vector<Value>& items, const Type& type) {
@@ -66,11 +66,9 @@ class Fitting {
   }
 
   bool entries_fit(const Map& map, const Type& type) {
-    if (type.arguments.empty()) return true;
-    for (const Map::Item& item : map) {
-      if (!fits_argument(item.key, type, 0) || !fits_argument(item.value, type, 1)) return false;
-    }
-    return true;
+    return type.arguments.empty() || map.all_pass(type.id, [&](const Map::Item& item) {
+      return fits_argument(item.key, type, 0) && fits_argument(item.value, type, 1);
+    });
   }
 
   bool fields_fit(const Map& map, const Type& type) {

@@ -46,6 +46,8 @@ struct Type {
   std::vector<std::string> variants;
   // The text after `@`.
   std::string claim;
+  // Under this a list or map remembers that it fitted.
+  Review::TestId id = 0;
 };
 
 // Nothing is converted, and no claim is judged.

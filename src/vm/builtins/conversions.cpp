@@ -36,7 +36,7 @@ Routine<Value> print(Fiber& fiber, Arguments arguments) {
 Value length(Arguments arguments) {
   const Value& value = arguments[0];
   if (value.is(Tag::String)) return value.as_string().length();
-  if (value.is_sequence()) return value.items().size();
+  if (value.is_sequence()) return value.as_list().size();
   if (value.is(Tag::Map)) return value.as_map().size();
   raise(kinds::type, "a value of type {} has no len()", type_name(value));
 }

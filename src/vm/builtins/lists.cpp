@@ -12,13 +12,13 @@
 namespace nexa::vm::builtins {
 namespace {
 
-std::vector<Value>& items_with_room(Value& list, std::size_t added) {
-  limits::check_container(list.items().size() + added);
-  return list.own_items();
+List& with_room(Value& list, std::size_t added) {
+  limits::check_container(list.as_list().size() + added);
+  return list.own_list();
 }
 
 // Moves one item, and those between by a step to make room. Nothing points at a Value but its owner, so its
-// bytes can simply be moved, which matters to a list that is used as a queue.
+// bytes can simply be moved.
 void relocate(std::vector<Value>& items, std::size_t from, std::size_t to) {
   if (from == to) return;
   Value moved = std::move(items[from]);
@@ -37,19 +37,18 @@ std::size_t position_of(const Value& sequence, const Value& wanted, std::size_t 
 }
 
 Value append(Value& list, Arguments arguments) {
-  items_with_room(list, 1).push_back(std::move(arguments[0]));
+  with_room(list, 1).append(std::move(arguments[0]));
   return {};
 }
 
 Value extend(Value& list, Arguments arguments) {
   const Value added = to_sequence(arguments[0]);
-  std::vector<Value>& items = items_with_room(list, added.items().size());
-  items.insert(items.end(), added.items().begin(), added.items().end());
+  with_room(list, added.items().size()).extend(added.items());
   return {};
 }
 
 Value insert(Value& list, Arguments arguments) {
-  std::vector<Value>& items = items_with_room(list, 1);
+  std::vector<Value>& items = with_room(list, 1).edit();
   const std::size_t position = clamp_bound(arguments[0], items.size(), 0);
   items.push_back(std::move(arguments[1]));
   relocate(items, items.size() - 1, position);
@@ -57,16 +56,16 @@ Value insert(Value& list, Arguments arguments) {
 }
 
 Value take_out(Value& list, std::size_t position) {
-  std::vector<Value>& items = list.own_items();
-  relocate(items, position, items.size() - 1);
-  Value taken = std::move(items.back());
-  items.pop_back();
-  return taken;
+  List& items = list.own_list();
+  if (position + 1 == items.size()) return items.take_last();
+  if (position == 0) return items.take_first();
+  relocate(items.edit(), position, items.size() - 1);
+  return items.take_last();
 }
 
 Value pop(Value& list, Arguments arguments) {
-  if (list.items().empty()) raise(kinds::index, "pop from empty list");
-  return take_out(list, resolve_index(arguments[0], list.items().size(), "pop"));
+  if (list.as_list().size() == 0) raise(kinds::index, "pop from empty list");
+  return take_out(list, resolve_index(arguments[0], list.as_list().size(), "pop"));
 }
 
 Value remove(Value& list, Arguments arguments) {

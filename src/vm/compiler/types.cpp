@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "syntax/type_names.h"
 
@@ -38,6 +39,19 @@ TypeBuilder::TypeBuilder(const CheckedProgram& checked, std::deque<Type>& storag
     : checked_{checked}, storage_{storage}, any_{storage.emplace_back()} {
   declare_all();
   define_all();
+}
+
+Type& TypeBuilder::add(Type type) {
+  // Not the type's address, since a value may outlive one program and be given to another.
+  static std::atomic<Review::TestId> last_id;
+  type.id = ++last_id;
+  return storage_.emplace_back(std::move(type));
+}
+
+const Type& TypeBuilder::share(Kind kind, std::vector<const Type*> arguments) {
+  const Type*& type = shared_[{kind, arguments}];
+  if (type == nullptr) type = &add({.kind = kind, .arguments = std::move(arguments)});
+  return *type;
 }
 
 void TypeBuilder::declare_all() {
@@ -101,13 +115,13 @@ const Type& TypeBuilder::build(const ast::Type* annotation) {
   if (const auto* named = annotation->as<ast::NamedType>()) return build_named(*named);
   if (const auto* quoted = annotation->as<ast::QuotedType>()) return build_quoted(quoted->text);
   if (const auto* optional = annotation->as<ast::OptionalType>()) {
-    return add({.kind = Kind::Optional, .arguments = {&build(optional->inner)}});
+    return share(Kind::Optional, {&build(optional->inner)});
   }
   if (const auto* either = annotation->as<ast::UnionType>()) {
-    return add({.kind = Kind::Union, .arguments = build_all(either->alternatives)});
+    return share(Kind::Union, build_all(either->alternatives));
   }
   const ast::List<const ast::Type*> items = std::get<ast::TupleType>(annotation->node).items;
-  return add({.kind = items.empty() ? Kind::Null : Kind::Tuple, .arguments = build_all(items)});
+  return share(items.empty() ? Kind::Null : Kind::Tuple, build_all(items));
 }
 
 std::vector<const Type*> TypeBuilder::build_all(ast::List<const ast::Type*> annotations) {
@@ -122,15 +136,15 @@ const Type& TypeBuilder::build_named(const ast::NamedType& named) {
   }
   const std::optional<Kind> kind = builtin_kind(named.name.text);
   if (!kind) return add({.name = std::string{named.name.text}});
-  return add({.kind = *kind, .arguments = build_all(named.arguments)});
+  return share(*kind, build_all(named.arguments));
 }
 
 const Type& TypeBuilder::build_quoted(std::string_view text) {
-  if (text == "int") return add({.kind = Kind::Int});
-  if (text == "float") return add({.kind = Kind::Float});
-  if (text == "bool") return add({.kind = Kind::Bool});
-  if (text.starts_with("list")) return add({.kind = Kind::List});
-  return add({.kind = text.starts_with("dict") ? Kind::Dict : Kind::Str});
+  if (text == "int") return share(Kind::Int);
+  if (text == "float") return share(Kind::Float);
+  if (text == "bool") return share(Kind::Bool);
+  if (text.starts_with("list")) return share(Kind::List);
+  return share(text.starts_with("dict") ? Kind::Dict : Kind::Str);
 }
 
 TagSet sure_tags(const Type& type) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "check/program.h"
@@ -21,7 +23,9 @@ class TypeBuilder {
   const Type& declared(binding::Declared declaration) const;
 
  private:
-  Type& add(Type type) { return storage_.emplace_back(std::move(type)); }
+  Type& add(Type type);
+  // Equal annotations give one type, so that a list that fitted one is known to fit the others.
+  const Type& share(Type::Kind kind, std::vector<const Type*> arguments = {});
   std::vector<const Type*> build_all(ast::List<const ast::Type*> annotations);
   const Type& build_named(const ast::NamedType& named);
   const Type& build_quoted(std::string_view text);
@@ -32,6 +36,7 @@ class TypeBuilder {
   const CheckedProgram& checked_;
   std::deque<Type>& storage_;
   const Type& any_;
+  std::map<std::pair<Type::Kind, std::vector<const Type*>>, const Type*> shared_;
   // Each in the order of its list in the checked program.
   std::vector<Type*> structs_;
   std::vector<Type*> enums_;

@@ -70,7 +70,7 @@ Value* own_item(Value& container, const Value& index) {
   if (!container.is_sequence() || !index.is(Tag::Int)) return nullptr;
   const auto size = static_cast<std::int64_t>(container.items().size());
   const std::int64_t position = index.as_int() < 0 ? index.as_int() + size : index.as_int();
-  return position >= 0 && position < size ? &container.own_items()[position] : nullptr;
+  return position >= 0 && position < size ? &container.own_list().edit(position) : nullptr;
 }
 
 // What a Result or Option holds under that name, or null.

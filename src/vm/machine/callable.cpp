@@ -170,6 +170,8 @@ Routine<Value> call_builtin(Fiber& fiber, const Signature& signature, std::vecto
   signature.bind(arguments.data(), count, named);
   const Arguments bound{arguments.data(), signature.size()};
   if (const auto* plain = std::get_if<PlainFunction>(&signature.builtin().code)) co_return (*plain)(bound);
+  if (const auto* fallible = std::get_if<FallibleFunction>(&signature.builtin().code))
+    co_return (*fallible)(bound).unwrap();
   const ResumableFunction resumable = std::get<ResumableFunction>(signature.builtin().code);
   co_return co_await resumable(fiber, bound);
 }

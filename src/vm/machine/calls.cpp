@@ -90,6 +90,13 @@ void Machine::call_in_registers(const Instruction& instruction, const Signature&
   const auto& code = signature.builtin().code;
   if (const auto* plain = std::get_if<PlainFunction>(&code)) {
     at(instruction.a) = (*plain)(arguments);
+  } else if (const auto* fallible = std::get_if<FallibleFunction>(&code)) {
+    Completion completion = (*fallible)(arguments);
+    if (completion.failed) {
+      in_use.release_now();
+      return unwind(std::move(completion.value));
+    }
+    at(instruction.a) = std::move(completion.value);
   } else if (const auto* changing = std::get_if<ChangingMethod>(&code)) {
     at(instruction.a) = (*changing)(held_by(slots[0]), arguments.subspan(1));
   } else {

@@ -101,10 +101,16 @@ NEXA_INLINE void store_remainder(Value& result, std::int64_t dividend, std::int6
 }
 
 // Null unless `list` is one and the index is within it, counting from the start.
-NEXA_INLINE Value* item_of(const Value& list, const Value& index) {
-  if (!list.is(Tag::List) || !index.is(Tag::Int)) return nullptr;
-  std::vector<Value>& items = static_cast<List*>(list.as_object())->items;
+NEXA_INLINE const Value* item_of(const Value& list, const Value& index) {
+  if (!list.is_sequence() || !index.is(Tag::Int)) return nullptr;
+  const List& items = list.as_list();
   return static_cast<std::uint64_t>(index.as_int()) < items.size() ? &items[index.as_int()] : nullptr;
+}
+
+// The same for changing the item, which needs the list to have no other owner.
+NEXA_INLINE Value* own_item_of(Value& list, const Value& index) {
+  if (!list.is(Tag::List) || item_of(list, index) == nullptr || list.is_shared()) return nullptr;
+  return &list.own_list().edit(index.as_int());
 }
 
 // Null unless `record` is of the type that the site last saw.
@@ -301,7 +307,7 @@ SetField: {
   NEXT_IF(is_among(C, site.storable) && try_store_part(registers, *ip, field_of(held_by(A), site)));
 }
 SetIndex:
-  if (try_store_part(registers, *ip, item_of(held_by(A), B))) {
+  if (try_store_part(registers, *ip, own_item_of(held_by(A), B))) {
     NEXT();
   }
   if (A.is(Tag::Map) && B.is(Tag::String) && !ip->has(flag::consume_a | flag::consume_b)) {

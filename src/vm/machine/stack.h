@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "vm/code/program.h"
@@ -59,6 +60,7 @@ class Released {
   ~Released() { release(first_, end_); }
 
   void dismiss() { end_ = first_; }
+  void release_now() { release(first_, std::exchange(end_, first_)); }
 
  private:
   Value* first_;
