@@ -2,26 +2,19 @@
 """Times nexa beside its peers and prints one table. Needs Linux; see README.md."""
 
 import argparse
-import ctypes
 import hashlib
-import http.client
 import json
 import os
-import resource
-import select
 import shutil
-import signal
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-KIT = Path(__file__).resolve().parent
+from measure import KIT, Failure, Sample, allow_many_files, measure, mock_model, mock_stats, model_variables
+
 PACKAGED_PEERS = ["ai-sdk", "openai-agents", "langgraph", "langgraph-delta", "dbos"]
 # Each one's script in python/, and any further argument.
 PYTHON_CONTENDERS = {
@@ -40,10 +33,10 @@ IMPORTS = [
     ("py-nexa", "import nexa"),
     ("py-nexa", "from nexa import NexaAgent"),
 ]
-AGENT_CONTENDERS = ["floor", *PACKAGED_PEERS, "nexa", *PYTHON_CONTENDERS]
+ON_POSTGRES = ["dbos", "nexa-postgres"]
+AGENT_CONTENDERS = ["floor", *PACKAGED_PEERS, "nexa", "nexa-postgres", *PYTHON_CONTENDERS]
 VM_CONTENDERS = ["python", "lua", "nexa"]
 COLD_SAMPLES = 7
-PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -52,6 +45,7 @@ class Workload:
     steps: int
     delay: int = 0  # Milliseconds before each model reply.
     mode: str = "sequential"
+    pays: bool = False  # Each tool call posts to the mock's ledger.
 
 
 WORKLOADS = {
@@ -59,6 +53,8 @@ WORKLOADS = {
     "loop": Workload(runs=200, steps=10),
     "long": Workload(runs=1, steps=300),
     "fanout": Workload(runs=1000, steps=3, delay=200, mode="concurrent"),
+    "writes/1": Workload(runs=100, steps=10, pays=True),
+    "writes/200": Workload(runs=200, steps=10, mode="concurrent", pays=True),
     **{
         f"growth/{steps}{suffix}": Workload(runs=3000 // steps, steps=steps, mode=mode)
         for suffix, mode in [("", "sequential"), ("-scripted", "scripted")]
@@ -70,6 +66,8 @@ WORKLOADS = {
 def takes_part(contender: str, workload: str) -> bool:
     if workload.startswith("growth/"):
         return contender in ("py-nexa", "py-nexa-save")
+    if workload.startswith("writes/"):
+        return contender in ("floor", "nexa", *ON_POSTGRES)
     return workload != "fanout" or contender not in PYTHON_CONTENDERS
 
 
@@ -78,74 +76,11 @@ def group_of(workload: str) -> str:
 
 
 @dataclass
-class Sample:
-    wall_s: float
-    cpu_s: float
-    rss_bytes: int
-    disk_bytes: int | None
-    mock_cpu_s: float | None = None
-    step_wall_s: float | None = None
-    step_cpu_s: float | None = None
-
-
-@dataclass
 class Row:
     workload: str
     contender: str
     sample: Sample | None = None
     failure: str | None = None
-
-
-class Failure(Exception):
-    """A contender crashed, ran out of time or gave a wrong result."""
-
-
-def start_held(command: list[str], folder: Path, env: dict[str, str]) -> tuple[int, Callable[[], None]]:
-    """Gives the id of a child and a function that lets it execute `command`.
-
-    Linux counts the forking process's memory in a child's peak RSS, which would hide anything
-    smaller than Python. So a shell forks the child and exits, and we adopt the orphan.
-    """
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    script = 'exec 3<&0; (read _ <&3; exec "$@" 3<&- >../stdout 2>../stderr) & echo $!'
-    shell = subprocess.Popen(
-        ["sh", "-c", script, "sh", *command],
-        cwd=folder,
-        env=env,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-    )
-    assert shell.stdin and shell.stdout
-    with shell.stdout:
-        pid = int(shell.stdout.readline())
-    shell.wait()
-    return pid, shell.stdin.close
-
-
-def measure(command: list[str], variables: dict[str, str], limit_s: float) -> tuple[Sample, str]:
-    """Runs a command in an empty folder, with none of the caller's keys or tracing settings."""
-    with tempfile.TemporaryDirectory(prefix="nexa-bench-run-") as name:
-        root, folder = Path(name), Path(name, "work")
-        folder.mkdir()
-        pid, release = start_held(command, folder, {"PATH": os.environ["PATH"], "HOME": name, **variables})
-        handle = os.pidfd_open(pid)
-        started = time.perf_counter()
-        try:
-            release()
-            finished = bool(select.select([handle], [], [], limit_s)[0])
-            wall_s = time.perf_counter() - started
-        finally:
-            os.kill(pid, signal.SIGKILL)  # Does nothing to a child that has already exited.
-            _, status, usage = os.wait4(pid, 0)
-            os.close(handle)
-        if not finished:
-            raise Failure(f"still running after {limit_s:g} s")
-        if status != 0:
-            errors = " ".join((root / "stderr").read_text(errors="replace").split())
-            raise Failure(f"exit status {os.waitstatus_to_exitcode(status)}: {errors[:400]}")
-        disk_bytes = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-        sample = Sample(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, disk_bytes)
-        return sample, (root / "stdout").read_text(errors="replace")
 
 
 def median_row(workload: str, contender: str, count: int, take: Callable[[], Sample]) -> Row:
@@ -186,27 +121,13 @@ def install_python_contenders(cache: Path, wheel: str) -> None:
     subprocess.run([*install, "--force-reinstall", wheel], stdout=sys.stderr, check=True)
 
 
-@contextmanager
-def mock_model() -> Iterator[int]:
-    """Gives the mock's port. Leaving the block closes the mock's input, which ends it."""
-    with subprocess.Popen(["node", KIT / "model.mjs"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as mock:
-        assert mock.stdout
-        yield int(mock.stdout.readline())
-
-
-def mock_stats(port: int) -> tuple[int, float]:
-    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
-        connection.request("GET", "/stats")
-        stats = json.load(connection.getresponse())
-    return stats["requests"], stats["cpu_s"]
-
-
 def agent_sample(
     options: argparse.Namespace, peers: Path, port: int, contender: str, load: Workload
 ) -> Sample:
     inputs = asdict(load)
-    if contender == "nexa":
-        command = [options.nexa, "run", str(KIT / "agent.nx")]
+    pays = inputs.pop("pays")
+    if contender in ("nexa", "nexa-postgres"):
+        command = [options.nexa, "run", str(KIT / ("writes.nx" if pays else "agent.nx"))]
         for name, value in inputs.items():
             command += ["--input", f"{name}={value}"]
     elif contender in PYTHON_CONTENDERS:
@@ -220,26 +141,30 @@ def agent_sample(
     else:
         command = ["node", str(peers / f"{contender}.mjs"), *map(str, inputs.values())]
     variables = {
-        "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1",
-        "OPENAI_API_KEY": "mock",
-        "NEXA_MODEL": "mock",
+        **model_variables(port),
         "OPENAI_AGENTS_DISABLE_TRACING": "1",
         "LANGSMITH_TRACING": "false",
     }
     if contender == "dbos":
         variables["DATABASE_URL"] = options.database_url
+    if contender == "nexa-postgres":
+        variables["NEXA_STORE"] = options.database_url
+    if not pays:
+        del variables["LEDGER"]
 
-    requests_before, cpu_before_s = mock_stats(port)
+    before = mock_stats(port)
     sample, output = measure(command, variables, options.limit)
-    requests_after, cpu_after_s = mock_stats(port)
+    after = mock_stats(port)
     if output != f"done {load.steps}\n" * load.runs:
         raise Failure(f"wrong output: {output[:80]!r}")
-    made = requests_after - requests_before
+    made = after.requests - before.requests
     expected = 0 if load.mode == "scripted" else load.runs * (load.steps + 1)
     if made != expected:
         raise Failure(f"{made} model requests instead of {expected}")
-    sample.mock_cpu_s = cpu_after_s - cpu_before_s
-    if contender == "dbos":
+    if after.payments - before.payments != pays * load.runs * load.steps:
+        raise Failure(f"{after.payments - before.payments} payments")
+    sample.mock_cpu_s = after.cpu_s - before.cpu_s
+    if contender in ON_POSTGRES:
         sample.disk_bytes = None  # Its data is in the database server.
     return sample
 
@@ -361,7 +286,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--workloads", type=names, default=workloads, metavar="NAMES", help=",".join(workloads)
     )
-    parser.add_argument("--database-url", metavar="URL", help="a scratch PostgreSQL database for dbos")
+    parser.add_argument("--database-url", metavar="URL", help="a scratch PostgreSQL database")
     parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help="where packages go")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N runs")
     parser.add_argument("--limit", type=float, default=180, metavar="SECONDS", help="time limit for one run")
@@ -370,6 +295,7 @@ def parse_options() -> argparse.Namespace:
 
     needs = {
         "nexa": options.nexa,
+        "nexa-postgres": options.nexa and options.database_url,
         "dbos": options.database_url,
         **dict.fromkeys(PYTHON_CONTENDERS, options.wheel),
     }
@@ -378,7 +304,9 @@ def parse_options() -> argparse.Namespace:
     if unknown := (set(options.only) - set(contenders)) | (set(options.workloads) - set(workloads)):
         parser.error(f"unknown name: {', '.join(sorted(unknown))}")
     if missing & set(options.only):
-        parser.error("nexa needs --nexa, the py- contenders need --wheel, and dbos needs --database-url")
+        parser.error(
+            "nexa needs --nexa, the py- contenders need --wheel, and those on PostgreSQL --database-url"
+        )
     if options.repeat < 1:
         parser.error("--repeat must be at least 1")
     return options
@@ -386,8 +314,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # fanout opens 1000 sockets.
+    allow_many_files()
     if PYTHON_CONTENDERS.keys() & options.only and options.workloads != ["vm"]:
         install_python_contenders(options.cache, options.wheel)
     rows = [*agent_rows(options), *import_rows(options), *vm_rows(options)]
