@@ -27,6 +27,9 @@ endif()
 
 if(NEXA_TESTS)
   add_subdirectory(tests/simulator)
+  # tests/support/postgres_cluster.h looks for it beside the test programs.
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tests/e2e/postgres_cluster.py
+    ${PROJECT_BINARY_DIR}/postgres_cluster.py SYMBOLIC)
   # Only for clang-tidy. tests/packaging builds the example against an installed Nexa.
   add_library(embed_example OBJECT EXCLUDE_FROM_ALL examples/embed/main.cpp)
   target_link_libraries(embed_example PRIVATE nexa_runtime)

@@ -6,6 +6,7 @@ import pytest
 from clerk_model import ClerkModel
 from ledger import Ledger
 from model_server import APIS, ModelServer, Talk
+from postgres_cluster import cluster
 from workspace import Workspace
 
 
@@ -14,6 +15,12 @@ def nexa(tmp_path):
     workspace = Workspace(tmp_path)
     yield workspace
     workspace.kill_all()
+
+
+@pytest.fixture
+def postgres_url():
+    """The URL of an empty database. `cluster()` can stop, crash and restart its server."""
+    return cluster().new_database()
 
 
 @pytest.fixture
