@@ -2,9 +2,10 @@
 
 #include "agent/single_turn.h"
 #include "cli/attend.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
+#include "cli/run_options.h"
 #include "cli/silent_console.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
@@ -16,6 +17,54 @@ namespace {
 
 using journal::Status;
 using runtime::refuse;
+
+struct TurnOptions {
+  bool start_anew = false;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    grammar.common().json = true;  // These commands print nothing else.
+    grammar.add_store();
+    grammar.add("--checkpoint PATH", grammar.common().store, "The same as --store");
+    add_new(grammar, start_anew);
+  }
+};
+
+struct AgentOptions {
+  TurnOptions turn;
+  ProgramOptions program;
+  std::string agent;
+  std::optional<std::string> task;
+  std::string run;
+  std::optional<std::string> approved_call;
+  std::optional<std::string> denied_call;
+  double timeout_seconds = 300;
+  std::int64_t max_tool_calls = 20;
+
+  void declare(Grammar& grammar) {
+    turn.declare(grammar);
+    program.declare(grammar);
+    grammar.add("NAME", agent, "An agent of that program").required();
+    grammar.add("TASK", task, "What to tell it");
+    grammar.add("--resume RUN", run, "Go on with this run").excludes("TASK");
+    grammar.add("--approve CALL", approved_call, "Approve this tool call").needs("--resume");
+    grammar.add("--deny CALL", denied_call, "Deny it").needs("--resume").excludes("--approve");
+    grammar.add("--timeout SECONDS", timeout_seconds, "For the turn (default: 300)").positive();
+    grammar.add("--max-tool-calls", max_tool_calls, "For the turn (default: 20)").not_negative();
+  }
+};
+
+struct ContinueOptions {
+  TurnOptions turn;
+  std::string run;
+  std::string task;
+
+  void declare(Grammar& grammar) {
+    turn.declare(grammar);
+    grammar.add("RUN", run, "A run's id, or the start of it").required();
+    grammar.add("TEXT", task, "What to tell the agent").required();
+  }
+};
 
 // These two commands keep the exit codes that scripts written for the Python implementation expect.
 constexpr int exit_waiting_for_approval = 2;
@@ -71,8 +120,7 @@ int attend_to_turn(Session& session, std::unique_ptr<runtime::Execution> executi
   return report.status == Status::WaitingApproval ? exit_waiting_for_approval : exit_codes::failed;
 }
 
-int resume_turn(Session& session) {
-  const Options& options = session.options;
+int resume_turn(Session& session, const AgentOptions& options) {
   runtime::Operator desk{session.runtime, options.run};
   const std::string& run_id = desk.record().origin.id;
   if (runtime::single_turn_of(session.runtime.stored_invocation(desk.record().origin), run_id).agent !=
@@ -85,26 +133,23 @@ int resume_turn(Session& session) {
   return attend_to_turn(session, session.runtime.resume(run_id, {}, session.terminal));
 }
 
-}  // namespace
-
-int agent_command(Session& session) {
-  const Options& options = session.options;
-  if (!options.run.empty()) return resume_turn(session);
+int agent_command(Session& session, const AgentOptions& options) {
+  if (!options.run.empty()) return resume_turn(session, options);
   if (!options.task) refuse("a new run needs a TASK for the agent");
 
-  std::shared_ptr<const runtime::Program> program = load_runnable(session);
+  std::shared_ptr<const runtime::Program> program = load_runnable(session, options.program);
   const Value overrides = make_map(
-      {{"timeout", options.agent_timeout_seconds}, {"max_tool_calls", options.max_tool_calls}, {"retry", 3}});
+      {{"timeout", options.timeout_seconds}, {"max_tool_calls", options.max_tool_calls}, {"retry", 3}});
   const Value invocation =
       runtime::invoke_agent(*program, {options.agent, *options.task, make_list(), overrides});
-  return attend_to_turn(
-      session, session.runtime.start(std::move(program), invocation, {.ignores_twin = options.start_anew},
-                                     session.terminal));
+  return attend_to_turn(session,
+                        session.runtime.start(std::move(program), invocation,
+                                              {.ignores_twin = options.turn.start_anew}, session.terminal));
 }
 
 // The conversation is stored nowhere but in the journal, so the earlier turn is replayed to get it.
-int continue_command(Session& session) {
-  const journal::RunRecord earlier = session.runtime.find_run(session.options.run);
+int continue_command(Session& session, const ContinueOptions& options) {
+  const journal::RunRecord earlier = session.runtime.find_run(options.run);
   const journal::RunOrigin& origin = earlier.origin;
   agent::SingleTurn turn = runtime::single_turn_of(session.runtime.stored_invocation(origin), origin.id);
   if (!is_finished(earlier.summary.status))
@@ -118,12 +163,24 @@ int continue_command(Session& session) {
   if (replayed.ending.fault) throw run::Fault{*replayed.ending.fault};
   if (!is_finished(replayed.ending.report.status)) return exit_code_of(replayed);
 
-  turn.task = session.options.task.value();
+  turn.task = options.task;
   turn.messages = replayed.execution->run()->attachments().get<agent::Transcript>().history.to_data(nullptr);
   const std::shared_ptr<const runtime::Program>& program = replayed.execution->program();
-  return attend_to_turn(
-      session, session.runtime.start(program, runtime::invoke_agent(*program, turn),
-                                     {.ignores_twin = session.options.start_anew}, session.terminal));
+  return attend_to_turn(session,
+                        session.runtime.start(program, runtime::invoke_agent(*program, turn),
+                                              {.ignores_twin = options.turn.start_anew}, session.terminal));
+}
+
+}  // namespace
+
+Commands agent_commands() {
+  static constexpr std::array commands{
+      command<AgentOptions, agent_command>("agent", "Give one agent a task, and print one line of JSON",
+                                           "nexa agent desk.nx Clerk 'Refund order A-101'"),
+      command<ContinueOptions, continue_command>("continue", "Give a finished `nexa agent` run a new turn",
+                                                 "nexa continue 3f9a 'And order A-102'"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

@@ -130,7 +130,7 @@ std::string advise_on_fault(const Session& session, const Attended& attended, co
         "standard input from its start:\n{}",
         text, run_id, adviser.suggest({"run", path, "--id", run_id}));
   }
-  if (session.options.with_file)
+  if (session.is_source_replaced)
     return fmt::format("{}Run {} is unchanged. To go on with the source that it has:\n{}", text, run_id,
                        adviser.suggest({"resume", run_id}));
   return fmt::format("{}Run {} can be resumed once that is put right:\n{}", text, run_id,

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
 #include "io/files.h"
@@ -11,6 +11,15 @@
 
 namespace nexa::cli {
 namespace {
+
+struct BuildOptions {
+  ProgramOptions program;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    program.declare(grammar);
+  }
+};
 
 constexpr std::string_view first_line = "# Written by `nexa build`. It holds no logic of its own.\n";
 
@@ -29,11 +38,9 @@ if __name__ == "__main__":
                      first_line, to_json(repair_utf8(program.filename())));
 }
 
-}  // namespace
-
-int build_command(Session& session) {
-  load_runnable(session);
-  const std::filesystem::path program{session.options.file};
+int build_command(Session& session, const BuildOptions& options) {
+  load_runnable(session, options.program);
+  const std::filesystem::path program{options.program.file};
   const std::string path = std::filesystem::path{program}.replace_extension(".py");
   if (std::filesystem::exists(path) && !io::read_file(path, max_source_bytes).starts_with(first_line))
     runtime::refuse("{} was not written by `nexa build`, so it is left as it is; move it away first", path);
@@ -45,6 +52,16 @@ int build_command(Session& session) {
     session.terminal.write_error(escape_controls(fmt::format("Wrote {}\n", repair_utf8(path))));
   }
   return exit_codes::success;
+}
+
+}  // namespace
+
+Commands build_commands() {
+  static constexpr std::array commands{
+      command<BuildOptions, build_command>("build", "Write a Python module that loads a program",
+                                           "nexa build desk.nx"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

@@ -4,8 +4,9 @@
 #include <array>
 #include <map>
 
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/json_report.h"
+#include "cli/session.h"
 #include "support/text.h"
 
 namespace nexa::cli {
@@ -14,6 +15,10 @@ namespace {
 using Declarations = std::vector<const Declaration*>;
 // By namespace, or by the type of the receiver.
 using Groups = std::map<std::string_view, Declarations>;
+
+struct BuiltinsOptions {
+  static void declare(Grammar& grammar) { grammar.add_json(); }
+};
 
 constexpr std::string_view introduction = R"(# Builtins
 
@@ -93,9 +98,7 @@ Value as_json(const Groups& groups, bool are_methods) {
   return make_list(std::move(items));
 }
 
-}  // namespace
-
-int builtins_command(Session& session) {
+int builtins_command(Session& session, const BuiltinsOptions& /*options*/) {
   const vm::Library& library = session.runtime.library();
   const Groups functions = group(library.declarations());
   const Groups methods = group(library.method_declarations());
@@ -108,6 +111,16 @@ int builtins_command(Session& session) {
                            as_markdown(methods, true));
   }
   return exit_codes::success;
+}
+
+}  // namespace
+
+Commands builtins_commands() {
+  static constexpr std::array commands{
+      command<BuiltinsOptions, builtins_command>("builtins", "List the built-in functions and methods",
+                                                 "nexa builtins | grep http"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

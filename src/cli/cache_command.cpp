@@ -2,12 +2,18 @@
 
 #include <filesystem>
 
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/format.h"
+#include "cli/session.h"
 
 namespace nexa::cli {
+namespace {
 
-int clear_cache_command(Session& session) {
+struct ClearOptions {
+  static void declare(Grammar& /*grammar*/) {}
+};
+
+int clear_cache_command(Session& session, const ClearOptions& /*options*/) {
   namespace fs = std::filesystem;
   const fs::path folder = fs::path{session.platform.working_folder()} / ".nexa_cache";
   if (fs::is_symlink(folder)) runtime::refuse(".nexa_cache is a symbolic link, so it is left as it is");
@@ -30,6 +36,17 @@ int clear_cache_command(Session& session) {
         fmt::format("The persistent memory of {} is kept in .nexa_cache.\n", count_of(memories, "agent")));
   }
   return exit_codes::success;
+}
+
+}  // namespace
+
+Commands cache_commands() {
+  static constexpr std::array commands{
+      group("cache", "Manage cached answers"),
+      command<ClearOptions, clear_cache_command>("cache clear", "Delete this folder's cached answers",
+                                                 "nexa cache clear"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

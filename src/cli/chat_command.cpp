@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "agent/chat.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/format.h"
 #include "cli/loading.h"
+#include "cli/run_options.h"
 #include "cli/silent_console.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
@@ -20,6 +21,21 @@ using agent::Chat;
 using journal::Status;
 using runtime::Execution;
 using runtime::refuse;
+
+struct ChatOptions {
+  ProgramOptions program;
+  std::string agent;
+  std::optional<std::string> id;
+  run::Limits limits;
+
+  void declare(Grammar& grammar) {
+    grammar.add_store();
+    program.add_file(grammar);
+    grammar.add("AGENT", agent, "An agent of that program").required();
+    grammar.add("--id KEY", id, "Start the conversation of this id, or come back to it");
+    add_limits(grammar, limits);
+  }
+};
 
 // Null unless this process has run it.
 Chat* chat_of(Execution& execution) {
@@ -51,12 +67,13 @@ void show_recent_turns(Session& session, const Chat& chat) {
   }
 }
 
-void check_is_this_chat(Session& session, const journal::RunRecord& record, const runtime::Program& program) {
+void check_is_this_chat(Session& session, const ChatOptions& options, const journal::RunRecord& record,
+                        const runtime::Program& program) {
   const journal::RunOrigin& origin = record.origin;
   if (origin.program_path != program.path() ||
-      member_text(session.runtime.stored_invocation(origin), "chat") != session.options.agent) {
+      member_text(session.runtime.stored_invocation(origin), "chat") != options.agent) {
     refuse("run {} is no conversation with `{}` of this program; choose another id", origin.id,
-           session.options.agent);
+           options.agent);
   }
   if (record.summary.status == Status::Completed)
     refuse("the conversation {} has ended; choose another id", origin.id);
@@ -69,8 +86,8 @@ bool is_waiting_for_return(Session& session, const journal::RunRecord& record) {
 }
 
 // `earlier_failures` are those of turns before this command.
-int converse(Session& session, std::unique_ptr<Execution> execution, std::size_t earlier_failures) {
-  const Options& options = session.options;
+int converse(Session& session, const ChatOptions& options, std::unique_ptr<Execution> execution,
+             std::size_t earlier_failures) {
   const bool is_typed = session.terminal.is_input_typed();
   if (Chat* chat = chat_of(*execution)) chat->ends_with_input = !options.id;
   if (is_typed)
@@ -86,7 +103,7 @@ int converse(Session& session, std::unique_ptr<Execution> execution, std::size_t
   if (!has_read_all) return exit_code_of(attended);
 
   if (status == Status::Completed) {
-    std::vector<std::string> kept = options.words;
+    std::vector<std::string> kept = session.options.words;
     kept.insert(kept.end(), {"--id", "KEY"});
     const SourceView no_sources;
     const Adviser adviser{session, session.terminal.error_palette(), attended.execution->run_id(),
@@ -98,15 +115,15 @@ int converse(Session& session, std::unique_ptr<Execution> execution, std::size_t
   return !is_typed && chat->failure_count > earlier_failures ? exit_codes::failed : exit_codes::success;
 }
 
-int come_back(Session& session, const journal::RunRecord& record) {
+int come_back(Session& session, const ChatOptions& options, const journal::RunRecord& record) {
   const std::string& run_id = record.origin.id;
-  const std::shared_ptr<const runtime::Program> program = load(session);
-  check_is_this_chat(session, record, *program);
+  const std::shared_ptr<const runtime::Program> program = load(session, options.program);
+  check_is_this_chat(session, options, record, *program);
   const Chat earlier = recall(session, run_id);
   if (is_waiting_for_return(session, record))
     runtime::Operator{session.runtime, run_id}.signal(std::string{agent::chat_signal}, {});
 
-  const runtime::ResumeOptions resume{.limits = session.options.limits,
+  const runtime::ResumeOptions resume{.limits = options.limits,
                                       .is_retry = is_finished(record.summary.status),
                                       .input = run::InputSource::Continuing};
   std::unique_ptr<Execution> execution = session.runtime.resume(run_id, resume, session.terminal);
@@ -114,21 +131,29 @@ int come_back(Session& session, const journal::RunRecord& record) {
     remark(session,
            "The program has changed, but this conversation goes on with the one that it began with.");
   show_recent_turns(session, earlier);
-  return converse(session, std::move(execution), earlier.failure_count);
+  return converse(session, options, std::move(execution), earlier.failure_count);
+}
+
+int chat_command(Session& session, const ChatOptions& options) {
+  if (options.id && session.platform.has_store()) {
+    if (const auto record = session.platform.store().find(*options.id))
+      return come_back(session, options, *record);
+  }
+  std::shared_ptr<const runtime::Program> program = load_runnable(session, options.program);
+  const Value invocation = runtime::invoke_chat(*program, options.agent);
+  // Another conversation with the same agent is not the same job.
+  const runtime::StartOptions start{.id = options.id, .limits = options.limits, .ignores_twin = true};
+  return converse(session, options,
+                  session.runtime.start(std::move(program), invocation, start, session.terminal), 0);
 }
 
 }  // namespace
 
-int chat_command(Session& session) {
-  const Options& options = session.options;
-  if (options.id && session.platform.has_store()) {
-    if (const auto record = session.platform.store().find(*options.id)) return come_back(session, *record);
-  }
-  std::shared_ptr<const runtime::Program> program = load_runnable(session);
-  const Value invocation = runtime::invoke_chat(*program, options.agent);
-  // Another conversation with the same agent is not the same job.
-  const runtime::StartOptions start{.id = options.id, .limits = options.limits, .ignores_twin = true};
-  return converse(session, session.runtime.start(std::move(program), invocation, start, session.terminal), 0);
+Commands chat_commands() {
+  static constexpr std::array commands{
+      command<ChatOptions, chat_command>("chat", "Talk to one agent", "nexa chat desk.nx Clerk --id refunds"),
+  };
+  return commands;
 }
 
 std::string advise_on_chat(const Session& session, const Attended& attended, const Adviser& adviser) {

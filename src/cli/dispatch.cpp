@@ -1,8 +1,9 @@
+#include "cli/dispatch.h"
+
 #include <algorithm>
 #include <cstdio>
 
 #include "cli/advice.h"
-#include "cli/commands.h"
 #include "cli/format.h"
 #include "cli/loading.h"
 #include "support/unicode.h"
@@ -35,9 +36,9 @@ int offer_twin(Session& session, const runtime::UnfinishedTwin& refusal) {
   return exit_codes::refused;
 }
 
-int run_and_complain(Command command, Session& session) {
+int run_and_complain(const Action& action, Session& session) {
   try {
-    return command(session);
+    return action(session);
   } catch (const runtime::RefusedProgram& refusal) {
     show_diagnostics(session, refusal.program());
     return exit_codes::refused;
@@ -72,10 +73,10 @@ std::string Session::command(const std::vector<std::string>& words) const {
   return escape_controls(repair_utf8(std::move(line)));
 }
 
-int dispatch(Command command, const Options& options) {
+int dispatch(const Action& action, const CommonOptions& options) {
   try {
     Session session{options};
-    const int exit_code = run_and_complain(command, session);
+    const int exit_code = run_and_complain(action, session);
     // Output that could not be written must not pass for success.
     std::error_code output_failure;
     session.terminal.on_output_failure([&](std::error_code failure) { output_failure = failure; });

@@ -7,7 +7,22 @@ namespace nexa::cli {
 
 using runtime::Program;
 
-runtime::TextInputs parse_inputs(const Options& options) {
+void ProgramOptions::declare(Grammar& grammar) {
+  add_file(grammar);
+  grammar.add("--input NAME=TEXT", inputs, "A parameter of `main`, or a global");
+  add_harness(grammar);
+}
+
+void ProgramOptions::add_file(Grammar& grammar) {
+  grammar.add("FILE", file, "A .nx program").required();
+}
+
+void ProgramOptions::add_harness(Grammar& grammar) {
+  grammar.add("--harness", harness, "What breaking a harness rule does (default: warn)")
+      .one_of({"off", "strict", "warn"});
+}
+
+runtime::TextInputs parse_inputs(const ProgramOptions& options) {
   runtime::TextInputs inputs;
   for (const std::string& input : options.inputs) {
     const auto [name, text] = cut(input, "=");
@@ -18,10 +33,12 @@ runtime::TextInputs parse_inputs(const Options& options) {
   return inputs;
 }
 
-std::shared_ptr<const Program> load(Session& session) {
-  CheckOptions options{.harness = session.options.harness};
-  for (const auto& [name, text] : parse_inputs(session.options)) options.inputs.push_back(name);
-  return session.runtime.load(session.options.file, options);
+std::shared_ptr<const Program> load(Session& session, const ProgramOptions& options) {
+  CheckOptions check{.harness = HarnessMode::Warn};
+  if (options.harness == "off") check.harness = HarnessMode::Off;
+  if (options.harness == "strict") check.harness = HarnessMode::Strict;
+  for (const auto& [name, text] : parse_inputs(options)) check.inputs.push_back(name);
+  return session.runtime.load(options.file, check);
 }
 
 void show_diagnostics(Session& session, const Program& program) {
@@ -30,8 +47,8 @@ void show_diagnostics(Session& session, const Program& program) {
                                                   {.colour = session.terminal.error_palette().is_on}));
 }
 
-std::shared_ptr<const Program> load_runnable(Session& session) {
-  std::shared_ptr<const Program> program = load(session);
+std::shared_ptr<const Program> load_runnable(Session& session, const ProgramOptions& options) {
+  std::shared_ptr<const Program> program = load(session, options);
   if (!program->is_runnable()) throw runtime::RefusedProgram{std::move(program)};
   show_diagnostics(session, *program);
   return program;

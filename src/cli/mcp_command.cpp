@@ -4,8 +4,9 @@
 #include <filesystem>
 
 #include "cli/advice.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/loading.h"
+#include "cli/run_options.h"
 #include "io/addresses.h"
 #include "io/standard_console.h"
 #include "mcp/messages.h"
@@ -14,6 +15,21 @@
 
 namespace nexa::cli {
 namespace {
+
+struct McpOptions {
+  ProgramOptions program;
+  run::Limits limits;
+  std::optional<std::string> http_address;
+
+  void declare(Grammar& grammar) {
+    grammar.add_store();
+    program.add_file(grammar);
+    program.add_harness(grammar);
+    add_limits(grammar, limits);
+    grammar.add("--http [HOST:]PORT", http_address,
+                "Serve HTTP, not standard input and output, and print the URL (default host: 127.0.0.1)");
+  }
+};
 
 // Parks the service at the first signal. A second one then ends the process, which is as safe as any death.
 class Stopper {
@@ -35,7 +51,7 @@ class Stopper {
   std::vector<io::Pending> listeners_;
 };
 
-serve::Host host_for(Session& session) {
+serve::Host host_for(Session& session, const run::Limits& limits) {
   // Whoever reads the advice does not know in which folder the client has started this server.
   session.shown_store = std::filesystem::absolute(session.platform.store_path());
   const auto advise = [&session](const std::string& run_id, const run::Report& report) {
@@ -44,7 +60,7 @@ serve::Host host_for(Session& session) {
     const std::string advice = adviser.advise(report);
     return advice.empty() ? "To see where it stands:\n" + adviser.suggest({"show", run_id}) : advice;
   };
-  return {session.runtime, session.terminal, session.options.limits, advise};
+  return {session.runtime, session.terminal, limits, advise};
 }
 
 void warn(Session& session, std::string_view text) {
@@ -73,19 +89,27 @@ void serve_http(Session& session, serve::McpService& service, const serve::Liste
   session.platform.loop().run_until([&] { return service.has_parked() && !server.is_sending(); });
 }
 
-}  // namespace
-
-int mcp_command(Session& session) {
-  serve::FlowTools tools{load_runnable(session)};
+int mcp_command(Session& session, const McpOptions& options) {
+  serve::FlowTools tools{load_runnable(session, options.program)};
   for (const std::string& omission : tools.omissions()) warn(session, omission);
-  serve::McpService service{host_for(session), std::move(tools)};
+  serve::McpService service{host_for(session, options.limits), std::move(tools)};
   const Stopper stopper{session.platform.loop(), service};
-  if (const std::optional<std::string>& address = session.options.http_address) {
+  if (const std::optional<std::string>& address = options.http_address) {
     serve_http(session, service, serve::parse_listen_address(*address));
   } else {
     serve_stdio(session, service);
   }
   return stopper.exit_code();
+}
+
+}  // namespace
+
+Commands mcp_commands() {
+  static constexpr std::array commands{
+      command<McpOptions, mcp_command>("mcp", "Serve a program's flows as MCP tools",
+                                       "nexa mcp desk.nx --http 8000"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

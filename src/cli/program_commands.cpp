@@ -1,16 +1,46 @@
 // `run` and `check`.
 
 #include "cli/attend.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/effects_view.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
+#include "cli/run_options.h"
 #include "support/unicode.h"
 
 namespace nexa::cli {
 namespace {
 
 using runtime::Program;
+
+struct RunOptions {
+  ProgramOptions program;
+  run::Limits limits;
+  std::optional<std::string> id;
+  bool start_anew = false;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    grammar.add_store();
+    program.declare(grammar);
+    add_limits(grammar, limits);
+    grammar.add("--id KEY", id, "Start the run of this id, or resume it, or report its ending");
+    add_new(grammar, start_anew).excludes("--id");
+  }
+};
+
+struct CheckCommandOptions {
+  ProgramOptions program;
+  bool deny_warnings = false;
+  bool lists_effects = false;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    program.declare(grammar);
+    grammar.add("--deny-warnings", deny_warnings, "Refuse the program for a warning too");
+    grammar.add("--effects", lists_effects, "List the writes of each flow and tool, and how they recover");
+  }
+};
 
 Value diagnostic_as_json(const Diagnostic& diagnostic, const SourceSet& sources) {
   const Span span = diagnostic.primary.span;
@@ -28,28 +58,25 @@ Value diagnostic_as_json(const Diagnostic& diagnostic, const SourceSet& sources)
        {"help", diagnostic.help_text.empty() ? Value{} : Value{repair_utf8(diagnostic.help_text)}}});
 }
 
-}  // namespace
-
-int run_command(Session& session) {
-  const Options& options = session.options;
-  std::shared_ptr<const Program> program = load_runnable(session);
+int run_command(Session& session, const RunOptions& options) {
+  std::shared_ptr<const Program> program = load_runnable(session, options.program);
   if (program->checked().entry_flows.empty() && program->checked().top_level.statements.empty()) {
     session.terminal.write_error("warning: there is nothing to run: the program has no `flow main`\n");
   }
-  const Value invocation = runtime::invoke_main(*program, parse_inputs(options));
+  const Value invocation = runtime::invoke_main(*program, parse_inputs(options.program));
   const runtime::StartOptions start{
       .id = options.id, .limits = options.limits, .ignores_twin = options.start_anew};
   return attend_and_explain(session,
                             session.runtime.start(std::move(program), invocation, start, session.terminal));
 }
 
-int check_command(Session& session) {
-  const std::shared_ptr<const Program> program = load(session);
+int check_command(Session& session, const CheckCommandOptions& options) {
+  const std::shared_ptr<const Program> program = load(session, options.program);
   const Diagnostics& diagnostics = program->checked().diagnostics;
   const bool is_accepted =
-      program->is_runnable() && !(session.options.deny_warnings && diagnostics.count(Severity::Warning) > 0);
+      program->is_runnable() && !(options.deny_warnings && diagnostics.count(Severity::Warning) > 0);
   const CheckedProgram& checked = program->checked();
-  const bool lists_effects = session.options.lists_effects && program->is_runnable();
+  const bool lists_effects = options.lists_effects && program->is_runnable();
   const std::vector<EffectsOf> effects =
       lists_effects ? list_effects(checked, session.runtime.library()) : std::vector<EffectsOf>{};
 
@@ -66,6 +93,18 @@ int check_command(Session& session) {
       session.terminal.print(render_effects(effects, checked.sources, session.terminal.output_palette()));
   }
   return is_accepted ? exit_codes::success : exit_codes::refused;
+}
+
+}  // namespace
+
+Commands program_commands() {
+  static constexpr std::array commands{
+      command<RunOptions, run_command>("run", "Run a program",
+                                       "nexa run desk.nx --input tickets=today.csv --id refunds-2027-01-02"),
+      command<CheckCommandOptions, check_command>("check", "Report a program's errors and warnings",
+                                                  "nexa check desk.nx --deny-warnings"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

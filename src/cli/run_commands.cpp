@@ -4,8 +4,10 @@
 
 #include "cli/advice.h"
 #include "cli/attend.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/json_report.h"
+#include "cli/operator_commands.h"
+#include "cli/run_options.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/unicode.h"
@@ -14,6 +16,40 @@ namespace nexa::cli {
 namespace {
 
 using journal::RunRecord;
+
+// What `resume` and `retry` may change.
+struct Changes {
+  std::optional<std::string> with_file;
+  run::Limits limits;
+
+  void declare(Grammar& grammar) {
+    grammar.add("--with FILE", with_file, "Go on with this source, if the journal matches it");
+    add_limits(grammar, limits);
+  }
+};
+
+struct ResumeOptions {
+  std::string run;
+  bool all = false;
+  Changes changes;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    grammar.add_store();
+    grammar.add("RUN", run, "A run's id, or the start of it; needless if only one is unfinished");
+    grammar.add("--all", all, "Every run that can go on").excludes("RUN").excludes("--with");
+    changes.declare(grammar);
+  }
+};
+
+struct RetryOptions : OneRun {
+  Changes changes;
+
+  void declare(Grammar& grammar) {
+    OneRun::declare(grammar);
+    changes.declare(grammar);
+  }
+};
 
 std::vector<RunRecord> unfinished_runs(Session& session) {
   return session.platform.has_store() ? session.platform.store().list({.only_unfinished = true})
@@ -30,7 +66,7 @@ std::string only_unfinished_run(Session& session) {
 }
 
 // Gives the exit code of the first that did not complete. One run's trouble does not hold up the others.
-int resume_all(Session& session) {
+int resume_all(Session& session, const run::Limits& limits) {
   int exit_code = exit_codes::success;
   const auto note = [&](int code) { exit_code = exit_code == exit_codes::success ? code : exit_code; };
   // A result may be a struct, whose type its program owns.
@@ -40,9 +76,8 @@ int resume_all(Session& session) {
   for (const RunRecord& record : runs | std::views::reverse) {
     if (!runtime::can_go_on(session.runtime, record)) continue;
     try {
-      const Attended attended = attend(
-          session,
-          session.runtime.resume(record.origin.id, {.limits = session.options.limits}, session.terminal));
+      const Attended attended =
+          attend(session, session.runtime.resume(record.origin.id, {.limits = limits}, session.terminal));
       reports.push_back(explain(session, attended));
       programs.push_back(attended.execution->program());
       note(exit_code_of(attended));
@@ -63,10 +98,10 @@ int resume_all(Session& session) {
   return exit_code;
 }
 
-int retry_for_host(Session& session, const std::string& run_id) {
+int retry_for_host(Session& session, const std::string& run_id, const run::Limits& limits) {
   std::unique_ptr<journal::Lease> lease = session.platform.store().acquire(run_id);
   std::optional<std::optional<std::string>> failure;
-  lease->commit(session.runtime.plan_retry(run_id, session.options.limits),
+  lease->commit(session.runtime.plan_retry(run_id, limits),
                 [&](std::optional<std::string> reason) { failure = std::move(reason); });
   session.platform.loop().run_until([&] { return failure.has_value(); });
   if (const std::optional<std::string> reason = failure.value_or(std::nullopt))
@@ -75,31 +110,29 @@ int retry_for_host(Session& session, const std::string& run_id) {
   return acknowledge(session, run_id);
 }
 
-}  // namespace
+int take_up(Session& session, const std::string& run_id, const Changes& changes, bool is_retry) {
+  session.is_source_replaced = changes.with_file.has_value();
+  const runtime::ResumeOptions resume{
+      .with_path = changes.with_file, .limits = changes.limits, .is_retry = is_retry};
+  return attend_and_explain(session, session.runtime.resume(run_id, resume, session.terminal));
+}
 
-int resume_command(Session& session) {
-  const Options& options = session.options;
-  if (options.all) return resume_all(session);
+int resume_command(Session& session, const ResumeOptions& options) {
+  if (options.all) return resume_all(session, options.changes.limits);
   const std::string run_id =
       options.run.empty() ? only_unfinished_run(session) : session.runtime.find_run(options.run).origin.id;
-  return attend_and_explain(
-      session, session.runtime.resume(run_id, {.with_path = options.with_file, .limits = options.limits},
-                                      session.terminal));
+  return take_up(session, run_id, options.changes, false);
 }
 
-int retry_command(Session& session) {
-  const journal::RunOrigin origin = session.runtime.find_run(session.options.run).origin;
+int retry_command(Session& session, const RetryOptions& options) {
+  const journal::RunOrigin origin = session.runtime.find_run(options.run).origin;
   const std::string& run_id = origin.id;
-  if (!runtime::host_of(origin).empty()) return retry_for_host(session, run_id);
-  return attend_and_explain(session, session.runtime.resume(run_id,
-                                                            {.with_path = session.options.with_file,
-                                                             .limits = session.options.limits,
-                                                             .is_retry = true},
-                                                            session.terminal));
+  if (!runtime::host_of(origin).empty()) return retry_for_host(session, run_id, options.changes.limits);
+  return take_up(session, run_id, options.changes, true);
 }
 
-int replay_command(Session& session) {
-  const RunRecord record = session.runtime.find_run(session.options.run);
+int replay_command(Session& session, const OneRun& options) {
+  const RunRecord record = session.runtime.find_run(options.run);
   Attended attended = attend(session, session.runtime.replay(record.origin.id, session.terminal));
   const bool was_cut_short = attended.ending.fault || attended.signal != 0 || attended.was_interrupted;
   // The journal ends where the run stands, and the store knows why it stands there.
@@ -114,6 +147,20 @@ int replay_command(Session& session) {
   const journal::Status status = attended.ending.report.status;
   const bool has_no_code = status == journal::Status::Interrupted || status == journal::Status::Running;
   return has_no_code && !was_cut_short ? exit_codes::success : exit_code_of(attended);
+}
+
+}  // namespace
+
+Commands run_commands() {
+  static constexpr std::array commands{
+      command<ResumeOptions, resume_command>("resume", "Go on with an unfinished run",
+                                             "nexa resume 3f9a --with desk.nx"),
+      command<RetryOptions, retry_command>("retry", "Take up a failed or stopped run again",
+                                           "nexa retry 3f9a --max-tokens 200000"),
+      command<OneRun, replay_command>("replay", "Run it again from its journal, with no effects",
+                                      "nexa replay 3f9a"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

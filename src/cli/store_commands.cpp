@@ -1,8 +1,9 @@
 // `runs`, `show` and `runs prune`: the commands that look at the store.
 
 #include "cli/advice.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/json_report.h"
+#include "cli/run_options.h"
 #include "cli/timeline_view.h"
 #include "runtime/operator.h"
 #include "runtime/timeline.h"
@@ -17,6 +18,28 @@ namespace {
 
 using journal::RunRecord;
 using journal::Status;
+
+struct ListOptions {
+  std::optional<std::string> status;
+  std::optional<std::int64_t> most_rows;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    grammar.add_store();
+    grammar.add("--status", status, "Only those with this status");
+    grammar.add("--limit", most_rows, "At most this many (default: 50, or all with --json)").positive();
+  }
+};
+
+struct PruneOptions {
+  std::string older_than;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    grammar.add_store();
+    grammar.add("--older-than AGE", older_than, "Such as 30d, 12h or 0s").required();
+  }
+};
 
 constexpr std::size_t default_rows = 50;
 
@@ -73,16 +96,15 @@ void discard_claim_log(runtime::Platform& platform) {
   }
 }
 
-}  // namespace
-
-int runs_command(Session& session) {
-  const Options& options = session.options;
-  journal::RunFilter filter{.limit = options.json || options.most_rows ? options.most_rows : default_rows};
+int runs_command(Session& session, const ListOptions& options) {
+  journal::RunFilter filter;
+  if (!session.options.json) filter.limit = default_rows;
+  if (options.most_rows) filter.limit = static_cast<std::size_t>(*options.most_rows);
   if (options.status) filter.status = parse_status(*options.status);
   const std::vector<RunRecord> runs =
       session.platform.has_store() ? session.platform.store().list(filter) : std::vector<RunRecord>{};
 
-  if (options.json) {
+  if (session.options.json) {
     std::vector<Value> reports;
     reports.reserve(runs.size());
     for (const RunRecord& record : runs) {
@@ -101,8 +123,8 @@ int runs_command(Session& session) {
   return exit_codes::success;
 }
 
-int show_command(Session& session) {
-  const RunRecord record = session.runtime.find_run(session.options.run);
+int show_command(Session& session, const OneRun& options) {
+  const RunRecord record = session.runtime.find_run(options.run);
   const journal::RunOrigin& origin = record.origin;
   const run::Report report = runtime::current_report(session.runtime, record);
   const std::vector<journal::Entry> entries = session.platform.store().entries(origin.id);
@@ -135,11 +157,11 @@ int show_command(Session& session) {
   return exit_codes::success;
 }
 
-int prune_command(Session& session) {
+int prune_command(Session& session, const PruneOptions& options) {
   constexpr double century_seconds = 100 * 365.25 * 86400;
-  const std::optional<double> seconds = parse_seconds(session.options.older_than);
+  const std::optional<double> seconds = parse_seconds(options.older_than);
   if (!seconds)
-    runtime::refuse("--older-than takes an age such as 30d, 12h or 0s, not `{}`", session.options.older_than);
+    runtime::refuse("--older-than takes an age such as 30d, 12h or 0s, not `{}`", options.older_than);
 
   const auto age_us = static_cast<std::int64_t>(std::min(*seconds, century_seconds) * 1e6);
   const std::int64_t before_us = session.platform.loop().wall_time().count() - age_us;
@@ -152,6 +174,19 @@ int prune_command(Session& session) {
         fmt::format("Deleted {}.\n", count_of(static_cast<std::int64_t>(count), "finished run")));
   }
   return exit_codes::success;
+}
+
+}  // namespace
+
+Commands store_commands() {
+  static constexpr std::array commands{
+      command<ListOptions, runs_command>("runs", "List runs, newest first",
+                                         "nexa runs --status waiting_approval"),
+      command<PruneOptions, prune_command>("runs prune", "Delete finished runs",
+                                           "nexa runs prune --older-than 30d"),
+      command<OneRun, show_command>("show", "Show a run's timeline", "nexa show 3f9a"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli

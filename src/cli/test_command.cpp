@@ -3,7 +3,7 @@
 #include "agent/model_override.h"
 #include "cli/advice.h"
 #include "cli/attend.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
 #include "io/files.h"
@@ -13,6 +13,17 @@
 
 namespace nexa::cli {
 namespace {
+
+struct TestOptions {
+  ProgramOptions program;
+  bool record = false;
+
+  void declare(Grammar& grammar) {
+    grammar.add_json();
+    program.declare(grammar);
+    grammar.add("--record", record, "Ask the real model, and keep its replies for later runs");
+  }
+};
 
 struct Verdict {
   std::string_view label;
@@ -42,7 +53,7 @@ std::string recording_path(const runtime::Program& program) {
   return std::filesystem::path{program.path()}.replace_extension(".replies.json");
 }
 
-agent::ModelOverride choose_replies(const Options& options, const runtime::Program& program) {
+agent::ModelOverride choose_replies(const TestOptions& options, const runtime::Program& program) {
   if (options.record) return {.recording = std::make_shared<providers::Script>()};
   const std::string path = recording_path(program);
   return {.script_path = std::filesystem::exists(path) ? path : ""};
@@ -73,13 +84,11 @@ Value report_on(Session& session, std::string_view name, const Verdict& verdict)
                    {"output", session.terminal.take_captured()}});
 }
 
-}  // namespace
-
-int test_command(Session& session) {
+int test_command(Session& session, const TestOptions& options) {
   session.platform.keep_store_in_memory();
-  const std::shared_ptr<const runtime::Program> program = load_runnable(session);
+  const std::shared_ptr<const runtime::Program> program = load_runnable(session, options.program);
   const std::vector<const ast::Test*>& tests = program->checked().tests;
-  agent::ModelOverride replies = choose_replies(session.options, *program);
+  agent::ModelOverride replies = choose_replies(options, *program);
 
   std::vector<Attended> recorded;
   std::vector<Value> results;
@@ -108,6 +117,15 @@ int test_command(Session& session) {
     session.terminal.print(fmt::format("{} passed, {} failed\n", passed, failed));
   }
   return failed == 0 ? exit_codes::success : exit_codes::failed;
+}
+
+}  // namespace
+
+Commands test_commands() {
+  static constexpr std::array commands{
+      command<TestOptions, test_command>("test", "Run a program's tests", "nexa test desk.nx --record"),
+  };
+  return commands;
 }
 
 }  // namespace nexa::cli
