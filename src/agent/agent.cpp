@@ -73,6 +73,7 @@ Definition define(const Agent::Source& source, const Properties& properties) {
   Definition definition{
       .name = source.name,
       .file = source.file,
+      .role = properties.text("role"),
       .prompt = read_prompt(properties),
       .models = read_models(properties),
       .api = properties.choice("provider_api", {"chat", "responses", "anthropic"}),

@@ -30,6 +30,7 @@ struct Definition {
   std::string name;
   // The file that declares it.
   std::string file;
+  std::string role;
   // With the role.
   std::string prompt;
   // Null if it would be empty.

@@ -118,7 +118,8 @@ Model::Model(const config::Configuration& configuration, std::string name, std::
     : name_{std::move(name)}, api_{api}, file_{std::move(file)} {
   if (name_.starts_with(script_prefix)) price_ = run::Price{};
   try {
-    if (const auto prices = config::prices_of(configuration, name_)) price_ = {prices->input, prices->output};
+    if (const auto prices = config::prices_of(configuration, name_))
+      price_ = {prices->input, prices->output, prices->cache_read, prices->cache_write};
   } catch (const config::ConfigurationError& error) {
     price_problem_ = error.what();
   }

@@ -135,7 +135,11 @@ std::optional<TokenPrices> prices_of(const Configuration& configuration, std::st
     throw ConfigurationError{fmt::format(
         "PRICES needs a number from 0 up as \"{}\" of `{}`: the price of a million tokens", side, model)};
   };
-  return TokenPrices{price("input"), price("output")};
+  const auto price_of_input = [&](std::string_view side) {
+    return price(member(entry, side).is_null() ? "input" : side);
+  };
+  return TokenPrices{price("input"), price("output"), price_of_input("cache_read"),
+                     price_of_input("cache_write")};
 }
 
 }  // namespace nexa::config

@@ -50,6 +50,8 @@ Endpoint choose_anthropic_endpoint(const Configuration& configuration);
 struct TokenPrices {
   double input = 0;
   double output = 0;
+  double cache_read = 0;
+  double cache_write = 0;
 };
 
 // From `PRICES`, by the model's whole name or else its id. Throws ConfigurationError for a malformed entry.

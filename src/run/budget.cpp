@@ -25,9 +25,15 @@ Value usage_in(const Value& payload) {
 void Budget::price_reply(Value& payload, const Metering& metering) {
   const Value usage = usage_in(payload);
   if (!metering.price || usage.is_null()) return;
-  const double input = static_cast<double>(tokens_in(usage, "input_tokens")) * metering.price->input;
-  const double output = static_cast<double>(tokens_in(usage, "output_tokens")) * metering.price->output;
-  payload.own_map().set("cost", (input + output) / 1e6);
+  const auto count = [&](std::string_view key) { return static_cast<double>(tokens_in(usage, key)); };
+  // The input includes both.
+  const double input = count("input_tokens");
+  const double read = std::min(count("cache_read_tokens"), input);
+  const double written = std::min(count("cache_write_tokens"), input - read);
+  const Price& price = *metering.price;
+  const double cost = ((input - read - written) * price.input) + (read * price.cache_read) +
+                      (written * price.cache_write) + (count("output_tokens") * price.output);
+  payload.own_map().set("cost", cost / 1e6);
 }
 
 void Budget::count_reply(const Value& payload) {

@@ -60,6 +60,9 @@ struct Attempt {
 struct Price {
   double input = 0;
   double output = 0;
+  // For the part of the input that the provider has read from its cache, or written to it.
+  double cache_read = input;
+  double cache_write = input;
 };
 
 // Marks a model request, which counts against the run's budgets. Its result is a map that has

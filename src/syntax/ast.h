@@ -320,7 +320,7 @@ struct Match {
 // `template "..."`. The text is not interpolated.
 struct Template {
   Text text;
-  // Each distinct word inside its tags. Those that name a variable in scope are bound to a Local or Global.
+  // The distinct variables that its paths start from. Each is bound to a Local or Global.
   List<Name> words;
 };
 struct Python {

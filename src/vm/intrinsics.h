@@ -123,7 +123,7 @@ inline constexpr std::string_view type_mode = "$type_mode";
 inline constexpr std::string_view outcome_unknown = "$outcome_unknown";
 // (block: str, key: str) -> str. `secrets.BLOCK.KEY`. `secrets.get` is an ordinary function of that name.
 inline constexpr std::string_view read_secret = "$secrets.read";
-// (text: str, variables: dict) -> str. `template"""..."""`, with the variables that are bound there.
+// (template: TemplateHandle, variables: dict) -> str. `template"""..."""`, with the bound ones that it uses.
 inline constexpr std::string_view render_template = "$template";
 
 // Python.
