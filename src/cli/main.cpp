@@ -1,4 +1,7 @@
+#include <cstddef>
+
 #include "cli/command_line.h"
+#include "value/meter.h"
 
 #ifdef NEXA_MIMALLOC
 #include <mimalloc.h>
@@ -7,17 +10,40 @@
 
 // mimalloc's own `new` aborts when memory runs out, where a run must end with a message and stay resumable.
 void* operator new(std::size_t size) {
-  if (void* memory = mi_malloc(size)) return memory;
-  throw std::bad_alloc{};
+  void* memory = mi_malloc(size);
+  if (memory == nullptr) throw std::bad_alloc{};
+  if (nexa::meter::is_on()) [[unlikely]] {
+    nexa::meter::count_allocation(mi_usable_size(memory));
+  }
+  return memory;
 }
 
 void operator delete(void* memory) noexcept {
+  if (nexa::meter::is_on()) [[unlikely]] {
+    nexa::meter::count_release(mi_usable_size(memory));
+  }
   mi_free(memory);
 }
 
 void operator delete(void* memory, std::size_t /*size*/) noexcept {
-  mi_free(memory);
+  operator delete(memory);
 }
+#else
+// ASan keeps its own allocator, and tells these of its work. g++ has no header for them.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" std::size_t __sanitizer_get_allocated_size(const volatile void* memory);
+extern "C" int __sanitizer_get_ownership(const volatile void* memory);
+
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t size) {
+  if (nexa::meter::is_on()) nexa::meter::count_allocation(size);
+}
+
+extern "C" void __sanitizer_free_hook(const volatile void* memory) {
+  if (nexa::meter::is_on() && __sanitizer_get_ownership(memory) != 0) {
+    nexa::meter::count_release(__sanitizer_get_allocated_size(memory));
+  }
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 #endif
 
 int main(int argument_count, char** arguments) {

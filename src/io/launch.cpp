@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <optional>
 
 #include "support/text.h"
 
@@ -27,6 +29,7 @@ struct Plan {
   const char* folder = nullptr;
   std::vector<int> descriptors;
   std::array<int, 2> lifeline{};
+  std::optional<unsigned> user;
 
   // Set by the child.
   int failure = 0;
@@ -76,9 +79,9 @@ bool tie_group_to(int pipe_end) {
 
 bool keep_only(std::span<int> descriptors) {
   const auto count = static_cast<int>(descriptors.size());
-  // One of them may have a number that another is about to take.
-  for (int& descriptor : descriptors) {
-    descriptor = ::fcntl(descriptor, F_DUPFD, count);
+  // One of them may have a number that is taken before its turn comes.
+  for (int number = 0; number < count; ++number) {
+    if (descriptors[number] <= number) descriptors[number] = ::fcntl(descriptors[number], F_DUPFD, count);
   }
   for (int number = 0; number < count; ++number) {
     if (descriptors[number] < 0 || ::dup2(descriptors[number], number) < 0) {
@@ -87,6 +90,12 @@ bool keep_only(std::span<int> descriptors) {
   }
   ::closefrom(count);
   return true;
+}
+
+// The C library's own functions would change every thread of the parent, whose memory this still is.
+bool become_user(unsigned id) {
+  return ::syscall(SYS_setgroups, 0, nullptr) == 0 && ::syscall(SYS_setresgid, id, id, id) == 0 &&
+         ::syscall(SYS_setresuid, id, id, id) == 0;
 }
 
 void restore_default_signals() {
@@ -103,6 +112,9 @@ void restore_default_signals() {
 int become_program(void* argument) {
   Plan& plan = *static_cast<Plan*>(argument);
   if (::setsid() < 0 || !std::ranges::all_of(plan.lifeline, tie_group_to) || !keep_only(plan.descriptors)) {
+    return plan.failure = errno;
+  }
+  if (plan.user && !become_user(*plan.user)) {
     return plan.failure = errno;
   }
   if (*plan.folder != '\0' && ::chdir(plan.folder) != 0) {
@@ -160,7 +172,8 @@ Launched launch(const ProcessRequest& request, std::span<const Descriptor> descr
             .arguments = as_c_strings(request.arguments),
             .environment = as_c_strings(request.environment),
             .folder = request.working_folder.c_str(),
-            .lifeline = {launched.lifeline.read.get(), launched.lifeline.write.get()}};
+            .lifeline = {launched.lifeline.read.get(), launched.lifeline.write.get()},
+            .user = request.user};
   for (const Descriptor& descriptor : descriptors) {
     plan.descriptors.push_back(descriptor.get());
   }

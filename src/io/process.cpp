@@ -1,6 +1,8 @@
 #include "io/process.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "io/event_loop.h"
 #include "io/launch.h"
@@ -52,6 +55,14 @@ struct Link {
     close_when_written ? close() : update_watch();
   }
 };
+
+Descriptor make_memory_file(std::string_view content) {
+  Descriptor file{::memfd_create("attachment", MFD_CLOEXEC)};
+  if (!file || write_all(file.get(), content) || ::lseek(file.get(), 0, SEEK_SET) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot keep a file in memory");
+  }
+  return file;
+}
 
 class Child final : public Process {
  public:
@@ -103,7 +114,15 @@ class Child final : public Process {
   std::vector<Descriptor> connect() {
     std::vector<Descriptor> theirs;
     for (const Stream stream : {Stream::Input, Stream::Output, Stream::Error}) {
+      if (stream == Stream::Error && request_->merges_error) {
+        theirs.emplace_back(::fcntl(theirs.back().get(), F_DUPFD_CLOEXEC, 0));
+        break;
+      }
       Pipe pipe = make_pipe();
+      // Only its owner can open a pipe again, as /dev/stdout does.
+      if (request_->user && ::fchown(pipe.read.get(), *request_->user, *request_->user) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot hand a pipe to another user");
+      }
       link_to(stream).descriptor = std::move(stream == Stream::Input ? pipe.write : pipe.read);
       theirs.push_back(std::move(stream == Stream::Input ? pipe.read : pipe.write));
     }
@@ -114,6 +133,9 @@ class Child final : public Process {
       }
       link_to(Stream::Channel).descriptor = Descriptor(ends[0]);
       theirs.emplace_back(ends[1]);
+    }
+    for (const std::string& content : std::exchange(request_->attachments, {})) {
+      theirs.push_back(make_memory_file(content));
     }
     return theirs;
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -33,6 +34,12 @@ struct ProcessRequest {
   std::string working_folder;
   // Gives the child a two-way socket as descriptor 3.
   bool with_channel = false;
+  // Gives the child its Output as descriptor 2 too, so that the two keep their order.
+  bool merges_error = false;
+  // The child can read each from a descriptor. Their numbers follow those of its streams.
+  std::vector<std::string> attachments;
+  // The child's user and group, which only root can choose. It then has no other groups.
+  std::optional<unsigned> user;
   // Gets what arrives on Output, Error and Channel; and no bytes if one of them ends before `on_exit`.
   std::function<void(Stream from, std::string_view bytes)> on_data;
   // Called last, after all that the child wrote. It does not wait for the child's descendants.

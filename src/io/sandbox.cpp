@@ -1,5 +1,7 @@
 #include "io/sandbox.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -16,15 +18,13 @@ namespace {
 
 // Of /etc, only what programs need to start: the rest may hold credentials.
 constexpr auto system_paths = std::to_array<std::string_view>(
-    {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache",
-     "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/hosts"});
+    {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"});
+constexpr auto machine_paths =
+    std::to_array<std::string_view>({"/etc/localtime", "/etc/passwd", "/etc/group", "/etc/hosts"});
 
 using Variable = std::pair<std::string_view, std::string_view>;
 constexpr std::array variables{Variable{"HOME", "/tmp"}, Variable{"LANG", "C.UTF-8"},
                                Variable{"PATH", "/usr/local/bin:/usr/bin:/bin"}};
-
-// It takes memory, not disk.
-constexpr std::string_view temporary_folder_bytes = "1073741824";
 
 // Bubblewrap's init process is the last of a sandbox to end. It may then stay a zombie for long.
 bool has_live_bubblewrap(int group) {
@@ -56,11 +56,19 @@ std::vector<std::string> sandbox_arguments(const Sandbox& sandbox, const std::ve
   // must stay in the group that dies with its owner.
   add({"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent"});
   add({"--clearenv"});
-  for (const auto& [name, value] : variables) add({"--setenv", name, value});
+  if (sandbox.status_descriptor) add({"--json-status-fd", std::to_string(*sandbox.status_descriptor)});
+  for (const auto& [name, value] : variables) {
+    add({"--setenv", name, (name == "PATH" ? sandbox.search_path_prefix : "") + std::string{value}});
+  }
   for (const std::string_view path : system_paths) add({"--ro-bind-try", path, path});
+  if (sandbox.stranger) {
+    add({"--uid", std::to_string(*sandbox.stranger), "--gid", std::to_string(*sandbox.stranger)});
+  } else {
+    for (const std::string_view path : machine_paths) add({"--ro-bind-try", path, path});
+  }
   add({"--proc", "/proc", "--dev", "/dev"});
   for (const std::string_view path : {"/tmp", "/dev/shm"})
-    add({"--size", temporary_folder_bytes, "--tmpfs", path});
+    add({"--size", std::to_string(sandbox.temporary_bytes), "--tmpfs", path});
   for (const auto& [kind, path] : sandbox.mounts) {
     switch (kind) {
       case Mount::Kind::Writable: add({"--bind", path, path}); break;
@@ -69,6 +77,11 @@ std::vector<std::string> sandbox_arguments(const Sandbox& sandbox, const std::ve
       case Mount::Kind::HiddenFile: add({"--ro-bind", "/dev/null", path}); break;
       case Mount::Kind::HiddenFolder: add({"--tmpfs", path, "--remount-ro", path}); break;
     }
+  }
+  for (const auto& [target, path] : sandbox.links) add({"--symlink", target, path});
+  for (const std::string& path : sandbox.folders) add({"--dir", path});
+  for (const auto& [path, mode, descriptor] : sandbox.files) {
+    add({"--perms", fmt::format("{:04o}", mode), "--file", std::to_string(descriptor), path});
   }
   add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", sandbox.working_folder, "--"});
   words.insert(words.end(), command.begin(), command.end());
@@ -95,7 +108,8 @@ bool is_within(std::string_view path, std::string_view folder) {
 }
 
 bool is_system_path(std::string_view path) {
-  return std::ranges::any_of(system_paths, [&](std::string_view system) { return is_within(path, system); });
+  const auto holds = [&](std::string_view system) { return is_within(path, system); };
+  return std::ranges::any_of(system_paths, holds) || std::ranges::any_of(machine_paths, holds);
 }
 
 }  // namespace nexa::io

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // The command line that has bubblewrap confine a program.
@@ -17,12 +19,32 @@ struct Mount {
   std::string path;
 };
 
+// A file that is made inside the sandbox, with the folders above it.
+struct SandboxFile {
+  std::string path;
+  unsigned mode = 0644;
+  // Of bubblewrap's, from which it reads the content.
+  int descriptor = 0;
+};
+
 // A confined program has no network, no capabilities, a process tree and a /tmp of its own, and the system's
 // programs and libraries, read-only. Of everything else it has only what is listed here.
 struct Sandbox {
   std::string working_folder = "/tmp";
   // Each covers those before it.
   std::vector<Mount> mounts;
+  // Of /tmp and of /dev/shm, which take memory and not disk.
+  std::uint64_t temporary_bytes = std::uint64_t{1} << 30;
+  // The user and group that the program sees itself as. This machine's accounts and hosts are then not shown.
+  std::optional<unsigned> stranger;
+  // Searched for programs before the system's folders. It ends in a colon.
+  std::string search_path_prefix;
+  std::vector<std::string> folders;
+  std::vector<SandboxFile> files;
+  // Each is a target and the path of a symbolic link to it.
+  std::vector<std::pair<std::string, std::string>> links;
+  // Bubblewrap writes lines of JSON there. One has `exit-code` if, and only if, the command was started.
+  std::optional<int> status_descriptor;
 };
 
 // What follows `bwrap` to run `command` in the sandbox. Start it with Processes::spawn, and with an empty

@@ -6,6 +6,7 @@
 #include "value/limits.h"
 #include "value/operators.h"
 #include "value/search.h"
+#include "value/meter.h"
 
 namespace nexa {
 namespace {
@@ -47,7 +48,11 @@ bool equal_leaves(const Value& left, const Value& right) {
     return std::is_eq(compare_numbers(left, right)) || (is_nan(left) && is_nan(right));
   }
   if (left.tag() != right.tag()) return left.is_null() && right.is_null();
-  if (left.is(Tag::String)) return left.text() == right.text();
+  if (left.is(Tag::String)) {
+    if (left.text().size() != right.text().size()) return false;
+    meter::spend_on_bytes(left.text().size());
+    return left.text() == right.text();
+  }
   if (left.is(Tag::Bool)) return left.as_bool() == right.as_bool();
   return !left.is_object() || left.as_object() == right.as_object();
 }
@@ -69,6 +74,7 @@ class Equality {
   static constexpr int deepest = 32;
 
   bool may_equal(const Value& left, const Value& right, int depth) {
+    meter::spend(1);
     if (!holds_values(left) || left.tag() != right.tag()) return equal_leaves(left, right);
     if (depth == deepest) {
       postponed_.emplace_back(&left, &right);
@@ -115,6 +121,7 @@ bool are_like_sequences(const Value& left, const Value& right) {
 std::partial_ordering compare_sequences(const Value& left, const Value& right, std::string_view symbol,
                                         SeenPairs& seen, std::size_t depth) {
   if (depth == limits::nesting) limits::refuse_nesting("put in order");
+  meter::spend(1);
   if (seen.is_settled(left, right)) return std::partial_ordering::equivalent;
   const std::size_t common = std::min(left.items().size(), right.items().size());
   for (std::size_t position = 0; position < common; ++position) {
@@ -181,6 +188,7 @@ bool equal(const Value& left, const Value& right) {
 }
 
 bool equal_items(const Value& left, const Value& right) {
+  meter::spend(1);
   if (left.is(Tag::Int) && right.is(Tag::Int)) return left.as_int() == right.as_int();
   return holds_values(left) ? Equality{}.decide(left, right) : equal_leaves(left, right);
 }
@@ -188,7 +196,10 @@ bool equal_items(const Value& left, const Value& right) {
 std::partial_ordering compare(const Value& left, const Value& right, std::string_view symbol) {
   if (left.is_number() && right.is_number()) return compare_numbers(left, right);
   // UTF-8 sorts by its bytes as it does by its code points.
-  if (left.is(Tag::String) && right.is(Tag::String)) return left.text() <=> right.text();
+  if (left.is(Tag::String) && right.is(Tag::String)) {
+    meter::spend_on_bytes(std::min(left.text().size(), right.text().size()));
+    return left.text() <=> right.text();
+  }
   if (are_like_sequences(left, right)) {
     SeenPairs seen;
     return compare_sequences(left, right, symbol, seen, 0);

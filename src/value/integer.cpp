@@ -10,6 +10,7 @@
 
 #include "value/limits.h"
 #include "value/operators.h"
+#include "value/meter.h"
 
 namespace nexa {
 namespace {
@@ -44,6 +45,14 @@ std::size_t bits_in(const Wide& number) {
          static_cast<std::size_t>(std::bit_width(backend.limbs()[top]));
 }
 
+// As Karatsuba's method takes. What is linear pays by allocating its result.
+void pay_for_products(std::size_t left_bits, std::size_t right_bits, std::size_t count = 1) {
+  if (!meter::is_on()) return;
+  const auto words = [](std::size_t bits) { return std::ceil(static_cast<double>(bits) / 64); };
+  const double each = words(std::max(left_bits, right_bits)) * std::pow(words(std::min(left_bits, right_bits)), 0.585);
+  meter::spend(limits::times(count, static_cast<std::size_t>(each)));
+}
+
 Value narrow(Wide number) {
   if (number >= IntLimits::min() && number <= IntLimits::max()) return number.convert_to<std::int64_t>();
   if (bits_in(number) > limits::integer_bits) limits::refuse_integer();
@@ -65,6 +74,7 @@ WideDivision divide_magnitudes(const Wide& dividend, const Wide& divisor) {
   constexpr std::size_t direct_bits = 4096;
   constexpr std::size_t guard_bits = 64;
   const std::size_t divisor_bits = bits_in(divisor);
+  pay_for_products(bits_in(dividend) - std::min(bits_in(dividend), divisor_bits), divisor_bits);
   WideDivision result;
   if (divisor_bits < direct_bits || bits_in(dividend) < divisor_bits + direct_bits) {
     divide_qr(dividend, divisor, result.quotient, result.remainder);
@@ -137,6 +147,8 @@ Wide invert(Wide number, const Wide& modulus) {
 }
 
 Wide raise_to(const Wide& base, std::size_t exponent) {
+  const std::size_t half_bits = bits_in(base) * exponent / 2;
+  pay_for_products(half_bits, half_bits);
   return pow(base, static_cast<unsigned>(exponent));
 }
 
@@ -200,6 +212,7 @@ Value multiply(const Value& left, const Value& right) {
   if (are_small(left, right) && !__builtin_mul_overflow(left.as_int(), right.as_int(), &product))
     return product;
   if (bit_length(left) + bit_length(right) > limits::integer_bits + 1) limits::refuse_integer();
+  pay_for_products(bit_length(left), bit_length(right));
   return narrow(widen(left) * widen(right));
 }
 
@@ -242,6 +255,7 @@ Value power_modulo(const Value& base, const Value& exponent, const Value& modulu
   constexpr std::size_t most_work = std::size_t{1} << 43;
   const std::size_t modulus_bits = bit_length(modulus);
   const std::size_t steps = bit_length(exponent) + (is_negative(exponent) ? modulus_bits : 0);
+  pay_for_products(modulus_bits, modulus_bits, 4 * steps);
   if (limits::times(steps, modulus_bits * modulus_bits) > most_work) {
     raise(kinds::overflow, "the exponent and modulus of pow() are too large");
   }
@@ -276,6 +290,7 @@ std::strong_ordering compare(const Value& left, const Value& right) {
   if (are_small(left, right)) return left.as_int() <=> right.as_int();
   if (left.is(Tag::Int)) return 0 <=> big(right).sign();
   if (right.is(Tag::Int)) return big(left).sign() <=> 0;
+  meter::spend_on_bytes(bit_length(left) / 8);
   return big(left).compare(big(right)) <=> 0;
 }
 
@@ -307,6 +322,7 @@ std::string to_text(const Value& integer, int base) {
 }
 
 std::uint32_t hash_big(const Value& integer) {
+  meter::spend_on_bytes(bit_length(integer) / 8);
   const auto& backend = big(integer).backend();
   return hash_bytes(
       {reinterpret_cast<const char*>(backend.limbs()), backend.size() * sizeof(*backend.limbs())});

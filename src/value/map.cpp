@@ -7,6 +7,7 @@
 #include "value/integer.h"
 #include "value/limits.h"
 #include "value/operators.h"
+#include "value/meter.h"
 
 namespace nexa {
 namespace {
@@ -48,6 +49,7 @@ class KeyHasher {
 
   std::uint64_t hash_tuple(const std::vector<Value>& items, std::size_t depth) {
     if (depth == limits::nesting) limits::refuse_nesting("be a key");
+    meter::spend(items.size());
     items_seen_ += items.size();
     limits::check_container(items_seen_);
     std::uint64_t combined = items.size();

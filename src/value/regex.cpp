@@ -3,12 +3,15 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include <algorithm>
 #include <array>
+#include <limits>
 #include <new>
 #include <string>
 
 #include "support/unicode.h"
 #include "value/display.h"
+#include "value/meter.h"
 
 namespace nexa {
 namespace {
@@ -42,7 +45,23 @@ std::uint32_t options_for(RegexFlags flags) {
   return PCRE2_UTF | PCRE2_UCP | PCRE2_ALT_BSUX | PCRE2_NEVER_BACKSLASH_C |
          (flags.ignore_case ? PCRE2_CASELESS : 0) | (flags.multiline ? PCRE2_MULTILINE : 0) |
          (flags.dot_all ? PCRE2_DOTALL : 0) | (flags.verbose ? PCRE2_EXTENDED : 0) |
-         (flags.strict_end ? PCRE2_DOLLAR_ENDONLY : 0);
+         (flags.strict_end ? PCRE2_DOLLAR_ENDONLY : 0) | (meter::is_on() ? PCRE2_AUTO_CALLOUT : 0);
+}
+
+// Called before each item of the pattern. One item, such as `a*`, may have gone over much text.
+int pay_for_step(pcre2_callout_block* step, void* last_position) {
+  std::size_t& last = *static_cast<std::size_t*>(last_position);
+  const std::size_t now = step->current_position;
+  meter::spend(1 + ((std::max(now, last) - std::min(now, last)) / 4));
+  last = now;
+  return 0;
+}
+
+// Fuel and memory take the place of the usual limits, whose errors a program can catch.
+void meter_search(pcre2_match_context* context, std::size_t* last_position) {
+  pcre2_set_callout(context, pay_for_step, last_position);
+  pcre2_set_match_limit(context, std::numeric_limits<std::uint32_t>::max());
+  pcre2_set_heap_limit(context, static_cast<std::uint32_t>(std::min<std::int64_t>(meter::memory_left() >> 10, heap_kibibytes)));
 }
 
 }  // namespace
@@ -91,6 +110,8 @@ void Regex::find_all(std::string_view text, const std::function<bool(const Group
   pcre2_set_match_limit(context.get(),
                         steps_for_any_text + (steps_per_byte * static_cast<std::uint32_t>(text.size())));
   pcre2_set_heap_limit(context.get(), heap_kibibytes);
+  std::size_t last_position = 0;
+  if (meter::is_on()) meter_search(context.get(), &last_position);
   const auto match =
       own(pcre2_match_data_create_from_pattern(compiled_->code.get(), nullptr), pcre2_match_data_free);
   const std::size_t* bounds = pcre2_get_ovector_pointer(match.get());
@@ -102,6 +123,7 @@ void Regex::find_all(std::string_view text, const std::function<bool(const Group
     const int result = pcre2_match(compiled_->code.get(), bytes_of(text), text.size(), offset, options,
                                    match.get(), context.get());
     if (result == PCRE2_ERROR_NOMATCH) return;
+    if (result == PCRE2_ERROR_HEAPLIMIT) meter::exhaust(meter::Resource::Memory);
     if (result < 0)
       raise(kinds::runtime, "the regular expression {} gave up: {}", compiled_->shown, describe(result));
     for (std::size_t group = 0; group < groups.size(); ++group) {

@@ -8,6 +8,7 @@
 #include "value/operators.h"
 #include "vm/builtins/shared.h"
 #include "vm/builtins/tables.h"
+#include "value/meter.h"
 
 namespace nexa::vm::builtins {
 namespace {
@@ -24,6 +25,7 @@ void relocate(std::vector<Value>& items, std::size_t from, std::size_t to) {
   Value moved = std::move(items[from]);
   const std::size_t source = from < to ? from + 1 : to;
   const std::size_t count = from < to ? to - from : from - to;
+  meter::spend_on_bytes(count * sizeof(Value));
   std::memmove(static_cast<void*>(&items[from < to ? from : to + 1]),
                static_cast<const void*>(&items[source]), count * sizeof(Value));
   std::construct_at(&items[to], std::move(moved));

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 
 #include "value/operators.h"
 #include "vm/builtins/shared.h"
 #include "vm/builtins/tables.h"
+#include "value/meter.h"
 
 namespace nexa::vm::builtins {
 namespace {
@@ -47,6 +49,7 @@ std::vector<Value> sort_integers(const std::vector<Value>& items, bool descendin
 
 std::vector<Value> sort_items(const std::vector<Value>& items, const std::vector<Value>& keys,
                               bool descending) {
+  meter::spend(keys.size() * std::bit_width(keys.size()));
   if (all_are(keys, Tag::Int)) {
     if (&keys == &items) return sort_integers(items, descending);
     return sort_by(items, keys, descending, &Value::as_int, std::less{});

@@ -7,6 +7,7 @@
 #include "value/operators.h"
 #include "vm/instance.h"
 #include "vm/intrinsics.h"
+#include "vm/machine/metering.h"
 
 namespace nexa::vm {
 namespace {
@@ -169,6 +170,7 @@ Routine<Value> call_builtin(Fiber& fiber, const Signature& signature, std::vecto
   arguments.resize(std::max(count, signature.size()));
   signature.bind(arguments.data(), count, named);
   const Arguments bound{arguments.data(), signature.size()};
+  meter_call(signature.builtin(), bound);
   if (const auto* plain = std::get_if<PlainFunction>(&signature.builtin().code)) co_return (*plain)(bound);
   if (const auto* fallible = std::get_if<FallibleFunction>(&signature.builtin().code))
     co_return (*fallible)(bound).unwrap();

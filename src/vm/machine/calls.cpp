@@ -4,6 +4,7 @@
 #include "value/operators.h"
 #include "vm/intrinsics.h"
 #include "vm/machine/machine.h"
+#include "vm/machine/metering.h"
 
 namespace nexa::vm {
 namespace {
@@ -87,6 +88,7 @@ void Machine::call_in_registers(const Instruction& instruction, const Signature&
   }
 
   const Arguments arguments{slots, signature.size()};
+  meter_call(signature.builtin(), arguments);
   const auto& code = signature.builtin().code;
   if (const auto* plain = std::get_if<PlainFunction>(&code)) {
     at(instruction.a) = (*plain)(arguments);

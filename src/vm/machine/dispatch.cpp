@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "vm/machine/machine.h"
+#include "value/meter.h"
 
 #define NEXA_INLINE [[gnu::always_inline]] inline
 
@@ -220,8 +221,15 @@ NEXA_INLINE void hand_back(Value* registers, const Instruction& instruction, Val
 
 void Machine::execute() {
 #define NEXA_LABEL(name, operands) &&name,
-  static const void* const labels[] = {NEXA_OPCODES(NEXA_LABEL)};  // NOLINT(modernize-avoid-c-arrays)
+#define NEXA_METERED_LABEL(name, operands) &&pay_fuel,
+  // NOLINTBEGIN(modernize-avoid-c-arrays)
+  static const void* const plain_labels[] = {NEXA_OPCODES(NEXA_LABEL)};
+  static const void* const metered_labels[] = {NEXA_OPCODES(NEXA_METERED_LABEL)};
+  // NOLINTEND(modernize-avoid-c-arrays)
 #undef NEXA_LABEL
+#undef NEXA_METERED_LABEL
+  // Under the meter each instruction makes a detour, so the instructions themselves know nothing of fuel.
+  const void* const* const labels = meter::is_on() ? metered_labels : plain_labels;
 
   const Instruction* ip = nullptr;
   Value* registers = nullptr;
@@ -236,6 +244,10 @@ reload:
   ip = frame_->next;
   registers = frame_->registers;
   DISPATCH();
+
+pay_fuel:
+  meter::spend(1);
+  goto* plain_labels[static_cast<std::size_t>(ip->op)];
 
 owe_turn:
   frame_->next = ip;

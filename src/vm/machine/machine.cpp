@@ -5,6 +5,7 @@
 
 #include "value/operators.h"
 #include "vm/instance.h"
+#include "value/meter.h"
 
 namespace nexa::vm {
 namespace {
@@ -164,7 +165,10 @@ void Machine::grow_frames() {
   const bool has_top_level = frames_[1].chunk == program_.top_level;
   const std::size_t most = max_call_depth + (has_top_level ? 2 : 1);
   const std::size_t size = frames_.size();
-  if (size >= most) raise(kinds::recursion, "calls are nested more than {} deep", max_call_depth);
+  if (size >= most) {
+    meter::exhaust(meter::Resource::Memory);
+    raise(kinds::recursion, "calls are nested more than {} deep", max_call_depth);
+  }
   frames_.resize(std::min(2 * size, most));
   frame_ = &frames_[size - 1];
 }
