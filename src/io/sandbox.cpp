@@ -1,6 +1,7 @@
 #include "io/sandbox.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -86,6 +87,20 @@ std::vector<std::string> sandbox_arguments(const Sandbox& sandbox, const std::ve
   add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", sandbox.working_folder, "--"});
   words.insert(words.end(), command.begin(), command.end());
   return words;
+}
+
+std::string find_bubblewrap(std::string_view search_path, std::string_view writable_folder) {
+  const auto is_writable = [&](const std::string& path) {
+    return !writable_folder.empty() && is_within(path, writable_folder);
+  };
+  std::error_code ignored;
+  for (const std::filesystem::path folder : split(search_path, ":")) {
+    if (!folder.is_absolute() || is_writable(folder)) continue;
+    if (is_writable(std::filesystem::canonical(folder, ignored))) continue;
+    std::string path = std::filesystem::canonical(folder / "bwrap", ignored);
+    if (!is_writable(path) && ::access(path.c_str(), X_OK) == 0) return path;
+  }
+  return {};
 }
 
 bool wait_for_sandbox_to_end(int group) {

@@ -51,6 +51,10 @@ struct Sandbox {
 // environment: the program can read that of bubblewrap's own process. Its descriptors are passed on.
 std::vector<std::string> sandbox_arguments(const Sandbox& sandbox, const std::vector<std::string>& command);
 
+// The real path of the first `bwrap` in the absolute folders of that PATH. Never one from `writable_folder`,
+// if that is not empty, where confined code could have put its own. Empty if there is none.
+std::string find_bubblewrap(std::string_view search_path, std::string_view writable_folder);
+
 // Blocks until nothing runs any more in the sandbox that had this process group, and that has been killed.
 // False if that takes over ten seconds.
 bool wait_for_sandbox_to_end(int group);

@@ -21,17 +21,11 @@ constexpr std::chrono::seconds trial_patience{60};
 
 constexpr Declaration trial_declaration{"sandbox.check", "", "Tries the sandbox out.", EffectClass::Read};
 
-// Never one from the working folder, where confined code could have put its own.
 std::string find_bubblewrap(const World& world) {
-  const std::string root = real_path(world.working_folder);
   const std::string search_path =
       world.configuration.variable("PATH").value_or(std::string{io::sandbox_variable("PATH")});
-  for (const std::string_view folder : split(search_path, ":")) {
-    if (!folder.starts_with('/') || io::is_within(folder, root)) continue;
-    if (io::is_within(real_path(std::string{folder}), root)) continue;
-    std::string path = real_path(fmt::format("{}/bwrap", folder));
-    if (!io::is_within(path, root) && ::access(path.c_str(), X_OK) == 0) return path;
-  }
+  std::string path = io::find_bubblewrap(search_path, real_path(world.working_folder));
+  if (!path.empty()) return path;
   raise(kinds::tool,
         "there is no `bwrap` in PATH; install bubblewrap, as with `sudo apt install bubblewrap`");
 }
