@@ -1,6 +1,7 @@
 #include <cstddef>
 
 #include "cli/command_line.h"
+#include "open/execute/worker.h"
 #include "value/meter.h"
 
 #ifdef NEXA_MIMALLOC
@@ -47,5 +48,6 @@ extern "C" void __sanitizer_free_hook(const volatile void* memory) {
 #endif
 
 int main(int argument_count, char** arguments) {
+  if (argument_count == 2 && arguments[1] == nexa::open::worker_argument) nexa::open::serve_as_worker();
   return nexa::cli::run_command_line(argument_count, arguments);
 }
