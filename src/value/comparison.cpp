@@ -4,9 +4,9 @@
 
 #include "value/integer.h"
 #include "value/limits.h"
+#include "value/meter.h"
 #include "value/operators.h"
 #include "value/search.h"
-#include "value/meter.h"
 
 namespace nexa {
 namespace {

@@ -9,8 +9,8 @@
 #include <limits>
 
 #include "value/limits.h"
-#include "value/operators.h"
 #include "value/meter.h"
+#include "value/operators.h"
 
 namespace nexa {
 namespace {
@@ -49,7 +49,8 @@ std::size_t bits_in(const Wide& number) {
 void pay_for_products(std::size_t left_bits, std::size_t right_bits, std::size_t count = 1) {
   if (!meter::is_on()) return;
   const auto words = [](std::size_t bits) { return std::ceil(static_cast<double>(bits) / 64); };
-  const double each = words(std::max(left_bits, right_bits)) * std::pow(words(std::min(left_bits, right_bits)), 0.585);
+  const double each =
+      words(std::max(left_bits, right_bits)) * std::pow(words(std::min(left_bits, right_bits)), 0.585);
   meter::spend(limits::times(count, static_cast<std::size_t>(each)));
 }
 

@@ -6,8 +6,8 @@
 
 #include "value/integer.h"
 #include "value/limits.h"
-#include "value/operators.h"
 #include "value/meter.h"
+#include "value/operators.h"
 
 namespace nexa {
 namespace {

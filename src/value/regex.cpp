@@ -61,7 +61,8 @@ int pay_for_step(pcre2_callout_block* step, void* last_position) {
 void meter_search(pcre2_match_context* context, std::size_t* last_position) {
   pcre2_set_callout(context, pay_for_step, last_position);
   pcre2_set_match_limit(context, std::numeric_limits<std::uint32_t>::max());
-  pcre2_set_heap_limit(context, static_cast<std::uint32_t>(std::min<std::int64_t>(meter::memory_left() >> 10, heap_kibibytes)));
+  pcre2_set_heap_limit(context, static_cast<std::uint32_t>(
+                                    std::min<std::int64_t>(meter::memory_left() >> 10, heap_kibibytes)));
 }
 
 }  // namespace

@@ -40,7 +40,8 @@ std::string find_program() {
   std::string path = io::find_bubblewrap(search_path != nullptr ? search_path : io::sandbox_variable("PATH"),
                                          is_project ? folder : "");
   if (path.empty()) {
-    fail("executor_unavailable", "there is no `bwrap` in PATH; install bubblewrap, as with `sudo apt install bubblewrap`");
+    fail("executor_unavailable",
+         "there is no `bwrap` in PATH; install bubblewrap, as with `sudo apt install bubblewrap`");
   }
   return path;
 }
@@ -52,8 +53,12 @@ std::string find_program() {
 
 Capture confine(Children& children, const ExecutionLimits& limits, Job job) {
   // In a session of its own, the command cannot signal bubblewrap, whose report must be believed.
-  std::vector<std::string> command{"setsid", "prlimit", fmt::format("--data={}", limits.memory_mb << 20),
-                                   fmt::format("--nproc={}", limits.pids), "--core=0", "--"};
+  std::vector<std::string> command{"setsid",
+                                   "prlimit",
+                                   fmt::format("--data={}", limits.memory_mb << 20),
+                                   fmt::format("--nproc={}", limits.pids),
+                                   "--core=0",
+                                   "--"};
   command.insert(command.end(), job.command.begin(), job.command.end());
   job.sandbox.status_descriptor = status_descriptor;
 
@@ -70,7 +75,8 @@ Capture confine(Children& children, const ExecutionLimits& limits, Job job) {
   if (!io::wait_for_sandbox_to_end(capture.process_group)) {
     fail("executor_unavailable", "the processes of a sandbox would not end");
   }
-  if (capture.ending == Capture::Ending::Exited && capture.channel.find("\"exit-code\"") == std::string::npos) {
+  if (capture.ending == Capture::Ending::Exited &&
+      capture.channel.find("\"exit-code\"") == std::string::npos) {
     refuse_setup("bubblewrap cannot make a sandbox here", capture);
   }
   return capture;
@@ -84,7 +90,8 @@ std::optional<CandidateFailure> find_excess(const Capture& capture, const Execut
 
 void require_python(const ExecutorSettings& settings) {
   if (!has_python(settings)) {
-    fail("executor_unavailable", "there is no Python at {}; install it, or name one as `python` in the environment file",
+    fail("executor_unavailable",
+         "there is no Python at {}; install it, or name one as `python` in the environment file",
          settings.python);
   }
 }
@@ -103,8 +110,10 @@ void require_program(const ExecutorSettings& settings, const io::Sandbox& sandbo
 Solution read_answer(std::string_view answer) {
   const auto [word, rest] = cut(answer, " ");
   if (word == "result") return {.output_json = std::string{rest}};
-  if (answer.empty()) return {.failure = CandidateFailure{"missing_result", "it ended before `solve` returned"}};
-  const std::string reason = word == "invalid" ? repair_utf8(std::string{rest}) : "something else was written over it";
+  if (answer.empty())
+    return {.failure = CandidateFailure{"missing_result", "it ended before `solve` returned"}};
+  const std::string reason =
+      word == "invalid" ? repair_utf8(std::string{rest}) : "something else was written over it";
   return {.failure = CandidateFailure{"invalid_result", "its result is not JSON: " + reason}};
 }
 
@@ -116,9 +125,11 @@ bool has_python(const ExecutorSettings& settings) {
 
 std::string ask_python_version(Children& children, const ExecutorSettings& settings) {
   require_python(settings);
-  const char* question = "import sys; print(sys.implementation.name.replace('cpython', 'CPython'), sys.version.split()[0])";
-  const Capture capture = confine(children, ample_limits,
-              {.sandbox = lay_out_sandbox(settings), .command = {settings.python, "-I", "-S", "-c", question}});
+  const char* question =
+      "import sys; print(sys.implementation.name.replace('cpython', 'CPython'), sys.version.split()[0])";
+  const Capture capture = confine(
+      children, ample_limits,
+      {.sandbox = lay_out_sandbox(settings), .command = {settings.python, "-I", "-S", "-c", question}});
   if (capture.ending != Capture::Ending::Exited || capture.exit.code != 0 || capture.output.empty()) {
     refuse_setup("Python does not start in the sandbox", capture);
   }
@@ -137,7 +148,8 @@ Solution solve(Children& children, const ExecutorSettings& settings, std::string
   Capture capture = confine(children, settings.limits, std::move(job));
   Solution solution{.failure = find_excess(capture, settings.limits)};
   if (!solution.failure) {
-    if (!capture.output.starts_with(started_line)) refuse_setup("Python does not start in the sandbox", capture);
+    if (!capture.output.starts_with(started_line))
+      refuse_setup("Python does not start in the sandbox", capture);
     if (capture.exit.code == 0) {
       solution = read_answer(std::string_view{capture.output}.substr(started_line.size()));
     } else {
@@ -151,7 +163,10 @@ Solution solve(Children& children, const ExecutorSettings& settings, std::string
 CommandResult run_in_repository(Children& children, const ExecutorSettings& settings,
                                 const std::vector<RepositoryFile>& files,
                                 const std::vector<std::string>& command, std::string_view input) {
-  Job job{.sandbox = lay_out_sandbox(settings), .command = command, .input = std::string{input}, .merges_error = true};
+  Job job{.sandbox = lay_out_sandbox(settings),
+          .command = command,
+          .input = std::string{input},
+          .merges_error = true};
   require_program(settings, job.sandbox, command.front());
   job.sandbox.working_folder = repository_folder;
   job.sandbox.folders.emplace_back(repository_folder);

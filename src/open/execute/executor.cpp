@@ -5,8 +5,8 @@
 #include <cmath>
 #include <utility>
 
-#include "open/base/failure.h"
 #include "open/base/canonical.h"
+#include "open/base/failure.h"
 #include "open/execute/bubblewrap.h"
 #include "open/execute/children.h"
 #include "open/execute/nexa_candidate.h"
@@ -40,8 +40,10 @@ Solution make_canonical(Solution solution) {
 std::optional<std::string> find_python_problem(std::string_view body) {
   const std::string python{default_python};
   if (::access(python.c_str(), X_OK) != 0) return std::nullopt;
-  io::ProcessRequest request{.arguments = {python, "-I", "-S", "-c", std::string{scripts::parse_candidate()}}};
-  const Capture capture = Children{}.run(std::move(request), body, parse_patience_seconds, most_candidate_bytes);
+  io::ProcessRequest request{
+      .arguments = {python, "-I", "-S", "-c", std::string{scripts::parse_candidate()}}};
+  const Capture capture =
+      Children{}.run(std::move(request), body, parse_patience_seconds, most_candidate_bytes);
   if (capture.exit.signal != 0) return "the Python code cannot be parsed";
   return capture.output.empty() ? std::nullopt : std::optional{repair_utf8(capture.output)};
 }
@@ -58,12 +60,14 @@ struct Executor::State {
 
   void refuse_container() const {
     if (settings.wants_container) {
-      fail("executor_unavailable", "this build has no `oci` executor; leave out `executor` and `--docker-context` to use bubblewrap");
+      fail("executor_unavailable",
+           "this build has no `oci` executor; leave out `executor` and `--docker-context` to use bubblewrap");
     }
   }
 
   const std::string& python_version() {
-    if (known_python_version.empty()) known_python_version = bubblewrap::ask_python_version(children(), settings);
+    if (known_python_version.empty())
+      known_python_version = bubblewrap::ask_python_version(children(), settings);
     return known_python_version;
   }
 
@@ -77,15 +81,16 @@ struct Executor::State {
     const ExecutionLimits& limits = settings.limits;
     const bool is_whole = std::trunc(limits.seconds) == limits.seconds;
     const Value seconds = is_whole ? Value{static_cast<std::int64_t>(limits.seconds)} : Value{limits.seconds};
-    return canonical_json(make_map({{"backend", backend},
-                                    {"runtime", runtime},
-                                    {"image_requested", settings.image.empty() ? Value{} : Value{settings.image}},
-                                    {"image_honoured", false},
-                                    {"limits", make_map({{"memory_mb", limits.memory_mb},
-                                                         {"pids", limits.pids},
-                                                         {"seconds", seconds},
-                                                         {"output_bytes", limits.output_bytes},
-                                                         {"fuel", limits.fuel}})}}));
+    return canonical_json(
+        make_map({{"backend", backend},
+                  {"runtime", runtime},
+                  {"image_requested", settings.image.empty() ? Value{} : Value{settings.image}},
+                  {"image_honoured", false},
+                  {"limits", make_map({{"memory_mb", limits.memory_mb},
+                                       {"pids", limits.pids},
+                                       {"seconds", seconds},
+                                       {"output_bytes", limits.output_bytes},
+                                       {"fuel", limits.fuel}})}}));
   }
 };
 
@@ -124,7 +129,8 @@ std::string Executor::record_for(std::string_view kind) {
 }
 
 std::string Executor::record_for_repository() {
-  if (state_->settings.wants_container || bubblewrap::has_python(state_->settings)) return record_for("python");
+  if (state_->settings.wants_container || bubblewrap::has_python(state_->settings))
+    return record_for("python");
   return state_->record("bwrap", "");
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::string_view file_name = "candidate.nx";
 // Listed, because a builtin that records nothing may still need a run: those of tasks and channels do.
-constexpr auto pure_namespaces =
-    std::to_array<std::string_view>({"std.csv.", "std.hash.", "std.json.", "std.math.", "std.regex.", "std.text."});
+constexpr auto pure_namespaces = std::to_array<std::string_view>(
+    {"std.csv.", "std.hash.", "std.json.", "std.math.", "std.regex.", "std.text."});
 
 struct Libraries {
   // Names are resolved in this one, so that a message can say what is not allowed instead of what is unknown.
@@ -27,7 +27,8 @@ struct Libraries {
     for (const Declaration* declaration : whole.declarations()) {
       const bool is_listed = std::ranges::any_of(
           pure_namespaces, [&](std::string_view prefix) { return declaration->name.starts_with(prefix); });
-      if (is_listed && declaration->effect == EffectClass::Pure) pure.add_functions({whole.function(declaration->name), 1});
+      if (is_listed && declaration->effect == EffectClass::Pure)
+        pure.add_functions({whole.function(declaration->name), 1});
     }
   }
 };
@@ -61,8 +62,8 @@ std::optional<std::string> first_error(const CheckedProgram& checked) {
   if (error->code == Code::UnreadableFile || error->code == Code::CyclicInclude) return forbid("`include`");
   // The compiler says this of whatever the library cannot do.
   if (error->code == Code::Unsupported) return forbid(cut(error->message, " is not supported").first);
-  return fmt::format("line {} of the Nexa code: {}{}{}", checked.sources.locate(error->primary.span).line, error->message,
-                     error->help_text.empty() ? "" : "; ", error->help_text);
+  return fmt::format("line {} of the Nexa code: {}{}{}", checked.sources.locate(error->primary.span).line,
+                     error->message, error->help_text.empty() ? "" : "; ", error->help_text);
 }
 
 bool has_only_functions_and_types(const CheckedProgram& checked) {
@@ -70,8 +71,9 @@ bool has_only_functions_and_types(const CheckedProgram& checked) {
     return function.tool == nullptr && function.syntax->kind != ast::FunctionKind::Flow;
   });
   return has_plain_functions && checked.top_level.statements.empty() && checked.config.empty() &&
-         checked.agents.empty() && checked.tools.empty() && checked.protocols.empty() && checked.tests.empty() &&
-         checked.resources.empty() && checked.jobs.empty() && checked.servers.empty();
+         checked.agents.empty() && checked.tools.empty() && checked.protocols.empty() &&
+         checked.tests.empty() && checked.resources.empty() && checked.jobs.empty() &&
+         checked.servers.empty();
 }
 
 std::optional<std::string> find_outside_name(const Binding& meaning) {

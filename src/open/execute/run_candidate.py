@@ -22,7 +22,10 @@ def show_failure(failure: Exception, source: str) -> None:
 
 def encode(value: object) -> bytes:
     try:
-        return b"result " + json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
+        return (
+            b"result "
+            + json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
+        )
     except (TypeError, ValueError, RecursionError) as failure:
         return b"invalid " + str(failure).encode(errors="replace")
 

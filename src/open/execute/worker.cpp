@@ -33,7 +33,8 @@ Worker::Worker(Children& children, std::string_view body, const ExecutionLimits&
   process_->write(io::Stream::Input, to_json(setup) + "\n");
   // It greets before it reads the body, so that its own failure is never held against a candidate.
   children_.wait_until([this] { return has_exited_ || !received_.empty(); }, start_patience_seconds);
-  if (received_ != "\n") fail("executor_unavailable", "the process that runs `nexa` candidates does not start");
+  if (received_ != "\n")
+    fail("executor_unavailable", "the process that runs `nexa` candidates does not start");
   received_.clear();
 }
 

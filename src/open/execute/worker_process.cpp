@@ -64,18 +64,22 @@ class Call final : public vm::Host {
     log_ += text;
   }
 
-  void warn(const Location& /*location*/, std::string_view message) override { print(fmt::format("{}\n", message)); }
+  void warn(const Location& /*location*/, std::string_view message) override {
+    print(fmt::format("{}\n", message));
+  }
 
  private:
   vm::Completion run(const NexaCandidate& candidate, Value inputs) {
     vm::Instance instance{candidate.bytecode()};
     vm::Fiber fiber{instance, *this};
-    const Value entry = vm::make_function("solve", [&](vm::Fiber& caller, const std::vector<Value>& /*none*/) {
-      return caller.call(instance.declared("solve").value(), {std::move(inputs)});
-    });
+    const Value entry =
+        vm::make_function("solve", [&](vm::Fiber& caller, const std::vector<Value>& /*none*/) {
+          return caller.call(instance.declared("solve").value(), {std::move(inputs)});
+        });
     fiber.start(instance.run_function(fiber, entry));
     std::int64_t turns = std::numeric_limits<std::int64_t>::max();
-    if (fiber.run(turns) != vm::Pause::Finished) end_with({"candidate_failed", "it waits for something outside"});
+    if (fiber.run(turns) != vm::Pause::Finished)
+      end_with({"candidate_failed", "it waits for something outside"});
     return fiber.completion();
   }
 
@@ -92,7 +96,8 @@ class Call final : public vm::Host {
   Value describe_error(const Value& thrown) {
     if (!thrown.is(Tag::Error)) return reply_with({"candidate_failed", "it returned " + abbreviate(thrown)});
     const Error& error = thrown.as_error();
-    const std::string place = error.trace.empty() ? "" : fmt::format(" at line {}", error.trace.front().location.line);
+    const std::string place =
+        error.trace.empty() ? "" : fmt::format(" at line {}", error.trace.front().location.line);
     const std::string message = repair_utf8(error.message.substr(0, longest_message));
     return reply_with({"candidate_failed", fmt::format("{}{}: {}", error.kind, place, message)});
   }
@@ -118,7 +123,8 @@ class Call final : public vm::Host {
     if (resource == meter::Resource::Fuel) {
       current->end_with({"fuel_exhausted", fmt::format("it needs more than {} units of fuel", limits.fuel)});
     }
-    current->end_with({"memory_limit", fmt::format("it needs more than {} MiB, or its calls nest too deeply", limits.memory_mb)});
+    current->end_with({"memory_limit", fmt::format("it needs more than {} MiB, or its calls nest too deeply",
+                                                   limits.memory_mb)});
   }
 
   // For `give_up`, which the allocator may call.

@@ -5,10 +5,10 @@
 
 #include "value/display.h"
 #include "value/limits.h"
+#include "value/meter.h"
 #include "value/operators.h"
 #include "vm/builtins/shared.h"
 #include "vm/builtins/tables.h"
-#include "value/meter.h"
 
 namespace nexa::vm::builtins {
 namespace {

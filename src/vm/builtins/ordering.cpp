@@ -3,10 +3,10 @@
 #include <bit>
 #include <functional>
 
+#include "value/meter.h"
 #include "value/operators.h"
 #include "vm/builtins/shared.h"
 #include "vm/builtins/tables.h"
-#include "value/meter.h"
 
 namespace nexa::vm::builtins {
 namespace {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "vm/machine/machine.h"
 #include "value/meter.h"
+#include "vm/machine/machine.h"
 
 #define NEXA_INLINE [[gnu::always_inline]] inline
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "value/meter.h"
 #include "value/operators.h"
 #include "vm/instance.h"
-#include "value/meter.h"
 
 namespace nexa::vm {
 namespace {

@@ -9,9 +9,10 @@ namespace {
 
 // These take no longer for a larger argument, or pay as they go.
 constexpr auto sizeless = std::to_array<std::string_view>(
-    {"bool", "dict.copy", "dict.get", "dict.pop", "dict.setdefault", "dict.update", "isinstance", "len",
-     "list.append", "list.copy", "list.extend", "list.index", "list.insert", "list.pop", "list.remove",
-     "str.endswith", "str.find", "str.index", "str.startswith", "type"});
+    {"bool",         "dict.copy",  "dict.get",    "dict.pop",       "dict.setdefault",
+     "dict.update",  "isinstance", "len",         "list.append",    "list.copy",
+     "list.extend",  "list.index", "list.insert", "list.pop",       "list.remove",
+     "str.endswith", "str.find",   "str.index",   "str.startswith", "type"});
 static_assert(std::ranges::is_sorted(sizeless));
 
 std::size_t units_to_read(const Value& value) {
