@@ -35,11 +35,12 @@ void operator delete(void* memory, std::size_t /*size*/) noexcept {
 extern "C" std::size_t __sanitizer_get_allocated_size(const volatile void* memory);
 extern "C" int __sanitizer_get_ownership(const volatile void* memory);
 
-extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t size) {
+extern "C" [[gnu::visibility("default")]] void __sanitizer_malloc_hook(const volatile void* /*memory*/,
+                                                                       std::size_t size) {
   if (nexa::meter::is_on()) nexa::meter::count_allocation(size);
 }
 
-extern "C" void __sanitizer_free_hook(const volatile void* memory) {
+extern "C" [[gnu::visibility("default")]] void __sanitizer_free_hook(const volatile void* memory) {
   if (nexa::meter::is_on() && __sanitizer_get_ownership(memory) != 0) {
     nexa::meter::count_release(__sanitizer_get_allocated_size(memory));
   }

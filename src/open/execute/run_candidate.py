@@ -1,7 +1,7 @@
 """Runs inside the sandbox: calls a candidate's `solve` on the request that arrives on standard input.
 
-What was standard output gets the line `started`, and then `result JSON` or `invalid WHY`. The candidate's own prints
-go to standard error.
+What was standard output gets the line `started`, and then `result JSON` or `invalid WHY`.
+The candidate's own prints go to standard error.
 """
 
 import json

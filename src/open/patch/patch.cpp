@@ -1,6 +1,7 @@
 #include "open/patch/patch.h"
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "open/base/canonical.h"
@@ -9,6 +10,12 @@
 
 namespace nexa::open {
 namespace {
+
+bool has_distinct_paths(std::span<const Value> changes) {
+  std::set<std::string_view> paths;
+  for (const Value& change : changes) paths.insert(member_text(change, "path"));
+  return !paths.empty() && paths.size() == changes.size() && paths.size() <= most_selected_files;
+}
 
 std::optional<CandidateFailure> find_scope_problem(const Value& patch, const Value& repository) {
   if (member_text(patch, "base_digest") != digest_of(repository)) {
@@ -32,7 +39,7 @@ std::optional<CandidateFailure> find_scope_problem(const Value& patch, const Val
 }  // namespace
 
 std::optional<CandidateFailure> find_patch_problem(const Value& patch, const Value& inputs) {
-  if (!has_type(patch, "Patch")) {
+  if (!has_type(patch, "Patch") || !has_distinct_paths(member_items(patch, "changes"))) {
     return CandidateFailure{"type_mismatch",
                             "a Patch is exactly {base_digest, changes: [{path, before_digest, content}]}, "
                             "with 1 to 512 distinct paths"};
