@@ -1,6 +1,7 @@
 #include "check/program.h"
 
 #include "check/context.h"
+#include "check/servers.h"
 
 namespace nexa {
 
@@ -25,6 +26,7 @@ CheckedProgram check_program(std::string_view path, const CheckOptions& options,
     // These would only guess about a tree with gaps in it.
     if (!context.has_syntax_errors) {
       check::check_tools(context);
+      check::check_servers(context);
       check::check_effects(context);
       check::lint(context);
       check::check_habits(context);

@@ -5,6 +5,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <memory>
@@ -18,10 +19,6 @@ namespace {
 
 std::string without_brackets(std::string_view host) {
   return std::string{host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host};
-}
-
-std::string_view without_port(std::string_view authority) {
-  return authority.ends_with(']') ? authority : authority.substr(0, authority.rfind(':'));
 }
 
 bool is_numeric(std::string_view host) {
@@ -59,6 +56,10 @@ ListenAddress parse_listen_address(std::string_view text) {
   return address;
 }
 
+std::string host_name(std::string_view authority) {
+  return to_lower(authority.ends_with(']') ? authority : authority.substr(0, authority.rfind(':')));
+}
+
 Listener::Listener(ListenAddress address) : address_{std::move(address)} {
   const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
@@ -81,15 +82,22 @@ std::string Listener::origin() const {
   return fmt::format("http://{}:{}", address_.host, address_.port);
 }
 
-io::Descriptor Listener::accept() const {
-  io::Descriptor connection{::accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)};
-  if (connection) switch_on(connection, IPPROTO_TCP, TCP_NODELAY);
+io::Descriptor Listener::accept(std::string& peer) const {
+  sockaddr_storage storage{};
+  auto* address = reinterpret_cast<sockaddr*>(&storage);
+  socklen_t size = sizeof storage;
+  io::Descriptor connection{::accept4(descriptor(), address, &size, SOCK_CLOEXEC | SOCK_NONBLOCK)};
+  if (!connection) return connection;
+  switch_on(connection, IPPROTO_TCP, TCP_NODELAY);
+  std::array<char, NI_MAXHOST> text{};
+  ::getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+  peer = text.data();
   return connection;
 }
 
 bool Listener::admits(std::string_view host, std::optional<std::string_view> origin) const {
   if (origin && to_lower(cut(*origin, "://").second) != to_lower(host)) return false;
-  const std::string name = to_lower(without_port(host));
+  const std::string name = host_name(host);
   if (name == "localhost" || name == address_.host) return true;
   return is_numeric(name) && (io::is_loopback(name) || !io::is_loopback(address_.host));
 }

@@ -20,6 +20,9 @@ struct ListenAddress {
 // From `[HOST:]PORT`. Throws a Refusal.
 ListenAddress parse_listen_address(std::string_view text);
 
+// Of `HOST[:PORT]`, in lower case.
+std::string host_name(std::string_view authority);
+
 class Listener {
  public:
   // Throws a Refusal if the address cannot be had.
@@ -28,8 +31,9 @@ class Listener {
   int descriptor() const { return socket_.get(); }
   // `http://HOST:PORT`, with the port that it got.
   std::string origin() const;
-  // A connection that does not block. Empty, with `errno` set, if there is none.
-  io::Descriptor accept() const;
+  // A connection that does not block, and where it comes from. Empty, with `errno` set, if there is none.
+  io::Descriptor accept(std::string& peer) const;
+  void close() { socket_ = {}; }
 
   // Whether a request with these headers may be served. A web page can make a browser send one here, from
   // its own origin or under its own name with this machine's address.

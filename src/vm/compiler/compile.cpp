@@ -1,15 +1,14 @@
 #include "vm/compiler/compiler.h"
+#include "vm/compiler/servers.h"
 #include "vm/instance.h"
 #include "vm/machine/callable.h"
+#include "vm/servers.h"
 
 namespace nexa::vm {
 namespace {
 
 void refuse_services(Unit& unit) {
   for (const ast::Job* job : unit.checked.jobs) unit.refuse(job->name.span, "a `job`");
-  for (const ast::Server* server : unit.checked.servers) {
-    unit.refuse(server->routes.empty() ? server->name.span : server->routes.front().span, "a `server`");
-  }
 }
 
 void compile_function(Unit& unit, const ast::Function& function) {
@@ -51,10 +50,16 @@ void compile_all(Unit& unit) {
     Compiler::build(unit, chunk, test->scope, [&](Compiler& compiler) { compiler.test(*test); });
     unit.program.tests.push_back(make_closure(unit.chunk(chunk)));
   }
+  const Value servers = compile_servers(unit);
   // Last, since it must know which globals the others read.
   const Index chunk = unit.add_chunk({.name = "top level"});
   Compiler::build(unit, chunk, ast::top_level_scope, [](Compiler& compiler) { compiler.top_level(); });
   unit.program.top_level = &unit.chunk(chunk);
+  // Only now, so that Python is not handed it among the declarations.
+  if (!servers.is_null()) {
+    unit.program.declarations.push_back({Value{server_table}, NamedValue::Source::Constant,
+                                         static_cast<std::uint32_t>(unit.add_constant(servers))});
+  }
 }
 
 }  // namespace

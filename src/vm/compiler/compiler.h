@@ -31,6 +31,8 @@ class Compiler {
   void top_level();
   void constructor(const ast::Struct& declaration, Index record);
   void invariants(const ast::Struct& declaration);
+  // servers.cpp: a whole chunk that gives the list of those values.
+  void list_of(const std::vector<const ast::Expr*>& items);
 
  private:
   // A value to pass: an expression, a register or a constant.
