@@ -61,6 +61,8 @@ struct Context {
 
   std::optional<Declared> find(std::string_view name) const;
   std::optional<std::uint32_t> find(std::string_view name, DeclaredKind kind) const;
+  // The job `Mail`, for a function such as `Mail_enqueue`.
+  std::optional<Declared> job_behind(std::string_view function) const;
 
   // Whether text that could not be parsed mentions the name, so that no more should be said about it.
   bool is_in_doubt(std::string_view name) const { return syntax.skipped_names.contains(name); }
@@ -81,6 +83,7 @@ void resolve(Context& context);
 void check_agents(Context& context, const SourceReader& reader);
 void follow_references(Context& context);
 void check_tools(Context& context);
+void check_jobs(Context& context);
 void check_effects(Context& context);
 void check_jumps(Context& context);
 void lint(Context& context);

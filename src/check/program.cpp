@@ -27,6 +27,7 @@ CheckedProgram check_program(std::string_view path, const CheckOptions& options,
     if (!context.has_syntax_errors) {
       check::check_tools(context);
       check::check_servers(context);
+      check::check_jobs(context);
       check::check_effects(context);
       check::lint(context);
       check::check_habits(context);

@@ -75,6 +75,9 @@ void Resolver::name(const ast::Name& name, Use use) {
   Binding meant = scopes_.meaning(name.text);
   if (name.text == "old" && in_clause_ && !declaration) meant = binding::Special::Old;
   if (name.text == "open" && in_kv_ && !declaration) meant = predeclared("std.kv.open", context_.catalog);
+  if (use == Use::Callee && is<binding::Unknown>(meant)) {
+    if (const std::optional<Declared> job = context_.job_behind(name.text)) meant = *job;
+  }
   if (use == Use::Setting && !declaration && !is<binding::Constructor>(meant))
     return bind(name, binding::Symbol());
   if (use != Use::Callee && is<binding::Special>(meant)) meant = binding::Unknown();

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "cli/format.h"
+#include "jobs/stay.h"
 #include "run/rewind.h"
 #include "support/unicode.h"
 #include "value/display.h"
@@ -51,7 +52,10 @@ Value example_of(const Value& schema) {
 
 bool can_be_retried(journal::Store& store, const std::string& run_id, const run::Report& report) {
   try {
-    return !run::plan_rewind(run::History{store.entries(run_id)}, report, {}).empty();
+    const run::History history{store.entries(run_id)};
+    if (std::optional<jobs::Job> job = jobs::find_job(store, run_id))
+      return !jobs::reopen(*job, history, {}).empty();
+    return !run::plan_rewind(history, report, {}).empty();
   } catch (const run::Fault&) {
     return false;
   }
@@ -100,6 +104,11 @@ std::string Adviser::advise(const run::Report& report) const {
   if (report.status == Status::Completed || report.status == Status::Running) return {};
   if (is_finished(report.status)) return advise_on_stop(report);
 
+  if (report.status == Status::Waiting && !report.pending.empty()) {
+    const PendingItem first = std::ranges::min(report.pending, {}, &PendingItem::deadline_us);
+    return fmt::format("Run {} {}. A worker then goes on with it, and so does:\n{}", run_id_,
+                       summarise_item(first), suggest({"resume", run_id_}));
+  }
   const std::string_view state = report.status == Status::Interrupted ? "was interrupted" : "has its answer";
   return fmt::format("Run {} {}. To go on:\n{}", run_id_, state, suggest({"resume", run_id_}));
 }

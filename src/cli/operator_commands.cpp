@@ -8,6 +8,7 @@
 #include "cli/advice.h"
 #include "cli/attend.h"
 #include "cli/command.h"
+#include "cli/job_commands.h"
 #include "cli/json_report.h"
 #include "cli/run_options.h"
 #include "runtime/invocation.h"
@@ -181,7 +182,7 @@ int signal_command(Session& session, const SignalOptions& options) {
 // A run without an owner is resumed here, so that its cleanup runs.
 int cancel_command(Session& session, const OneRun& options) {
   Operator desk{session.runtime, options.run};
-  desk.cancel();
+  if (!cancel_queued_job(session, desk.record().origin)) desk.cancel();
   const int exit_code = go_on(session, desk, false);
   return exit_code == exit_codes::cancelled ? exit_codes::success : exit_code;
 }

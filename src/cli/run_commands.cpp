@@ -8,6 +8,7 @@
 #include "cli/json_report.h"
 #include "cli/operator_commands.h"
 #include "cli/run_options.h"
+#include "jobs/job.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/unicode.h"
@@ -58,7 +59,10 @@ std::vector<RunRecord> unfinished_runs(Session& session) {
 
 std::string only_unfinished_run(Session& session) {
   std::vector<RunRecord> runs = unfinished_runs(session);
-  std::erase_if(runs, [](const RunRecord& run) { return run.summary.status == journal::Status::Running; });
+  // Jobs are for a worker or a drain to take up, unless they are named.
+  std::erase_if(runs, [](const RunRecord& run) {
+    return run.summary.status == journal::Status::Running || jobs::is_job(run.origin);
+  });
   if (runs.empty()) runtime::refuse("there is no run to resume here");
   if (runs.size() > 1)
     runtime::refuse("{} runs are unfinished; name one from `nexa runs`, or give --all", runs.size());

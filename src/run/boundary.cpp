@@ -13,11 +13,15 @@ namespace {
 using journal::Entry;
 using journal::EntryKind;
 
-// Leaving the process and coming back would take about as long as sitting such a wait out.
-constexpr io::Duration shortest_suspension = std::chrono::seconds{1};
+// A suspension stops the clock. A sleep under a deadline as near as this is meant to run into it.
+constexpr io::Duration near_deadline = std::chrono::seconds{5};
 
 Entry make_entry(EntryKind kind, std::string id, std::string_view name) {
   return {.kind = kind, .effect_id = std::move(id), .name = std::string{name}};
+}
+
+bool is_timer(const Exchange& exchange) {
+  return exchange.awaited && exchange.awaited->kind == "timer";
 }
 
 void set_if(Value& payload, const char* key, bool condition, Value value = true) {
@@ -120,6 +124,7 @@ void Boundary::open(Exchange& exchange) {
 
   if (exchange.metering != nullptr && !is_withheld) budget_.count_request();
   invariant(open_.emplace(exchange.id, &exchange).second, "no two open effects have one id");
+  if (longest_timer_sat_out_ && is_timer(exchange)) exchange.holds_process = false;
   holders_ += exchange.holds_process ? 1 : 0;
   ++step_count_;
   activity_ = exchange.metering != nullptr ? std::string_view{exchange.metering->agent} : exchange.name;
@@ -328,10 +333,17 @@ void Boundary::hold_arrivals() {
 
 bool Boundary::is_only_awaiting_operators() const {
   if (holders_ > 0) return false;
-  const io::Duration soon = world_.loop.wall_time() + shortest_suspension;
-  return std::ranges::none_of(awaited_, [&](const auto& wait) {
-    const std::int64_t deadline_us = wait.second->awaited->deadline_us;
-    return deadline_us != 0 && deadline_us <= soon.count();
+  const io::Duration now = world_.loop.wall_time();
+  bool has_timer = false;
+  for (const auto& [number, exchange] : awaited_) {
+    const io::Duration deadline{exchange->awaited->deadline_us};
+    const io::Duration patience =
+        is_timer(*exchange) ? longest_timer_sat_out_.value_or(shortest_suspension) : shortest_suspension;
+    if (deadline != io::Duration::zero() && deadline <= now + patience) return false;
+    has_timer |= is_timer(*exchange);
+  }
+  return !has_timer || std::ranges::none_of(deadlines_, [&](const auto& deadline) {
+    return deadline.second->due_ <= active_time() + near_deadline;
   });
 }
 

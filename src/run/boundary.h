@@ -17,6 +17,9 @@
 
 namespace nexa::run {
 
+// Leaving the process and coming back would take about as long as sitting such a wait out.
+inline constexpr io::Duration shortest_suspension = std::chrono::seconds{1};
+
 // Something that has happened and that the run has not been told of yet.
 struct Arrival {
   journal::EntryKind kind{};
@@ -78,6 +81,9 @@ class Boundary {
   bool is_replaying() const { return history_.has_more(); }
   Budget& budget() { return budget_; }
   ActiveClock& clock() { return clock_; }
+
+  // As Run::unload_timers.
+  void unload_timers(io::Duration longest_sat_out) { longest_timer_sat_out_ = longest_sat_out; }
 
   // For the run, while it replays.
 
@@ -144,6 +150,8 @@ class Boundary {
   ActiveClock clock_;
   io::Callback wake_;
   bool is_live_ = false;
+  // Nothing if all are.
+  std::optional<io::Duration> longest_timer_sat_out_;
 
   // The keys are views of the ids.
   std::unordered_map<std::string_view, Exchange*> open_;

@@ -18,6 +18,7 @@ History::History(std::vector<Entry> entries) : entries_{std::move(entries)} {
     } else if (current.kind == EntryKind::Rewound) {
       const auto first_taken_back = static_cast<std::size_t>(integer_member(peek_payload(current), "to"));
       sequence_.erase(std::ranges::lower_bound(sequence_, first_taken_back), sequence_.end());
+      active_time_at_rewind_ = io::Duration{sequence_.empty() ? 0 : entry(sequence_.back()).active_time_us};
       // What must outlive a rewinding is held again after it.
       held_.clear();
     } else {

@@ -34,11 +34,14 @@ class History {
   const journal::Entry* held_outcome(const std::string& effect_id) const;
   // For how long the run had been at work by the next entry, or else by the last.
   io::Duration active_time() const;
+  // The same by the point that the run was last taken back to, or 0.
+  io::Duration active_time_at_rewind() const { return active_time_at_rewind_; }
 
  private:
   std::vector<journal::Entry> entries_;
   std::vector<std::size_t> sequence_;
   std::unordered_map<std::string, std::size_t> held_;
+  io::Duration active_time_at_rewind_{};
   std::size_t cursor_ = 0;
   std::size_t delivery_cursor_ = 0;
 };

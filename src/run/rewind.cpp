@@ -44,10 +44,20 @@ std::vector<Step> list_steps(const History& history) {
   return steps;
 }
 
+// It may be a held one.
+bool is_failure(const Entry& outcome) {
+  const Value payload = peek_payload(outcome);
+  return entry_kind_of(payload) == EntryKind::Failed || has_flag(payload, "rejected");
+}
+
 bool has_failed(const History& history, const Step& step) {
-  if (step.outcome == 0) return false;
-  const Entry& outcome = history.entry(step.outcome);
-  return outcome.kind == EntryKind::Failed || has_flag(peek_payload(outcome), "rejected");
+  return step.outcome != 0 && is_failure(history.entry(step.outcome));
+}
+
+// Delivered or held. Null if there is none.
+const Entry* outcome_of(const History& history, const Step& step) {
+  return step.outcome != 0 ? &history.entry(step.outcome)
+                           : history.held_outcome(history.entry(step.opening).effect_id);
 }
 
 // A write, or the step that found out what became of one.
@@ -66,6 +76,45 @@ std::size_t find_next(const History& history, EntryKind kind, std::size_t after)
     return number > after && history.entry(number).kind == kind;
   });
   return found == history.sequence().end() ? history.entries().size() + 1 : *found;
+}
+
+std::size_t find_next_delivery(const History& history, std::size_t after) {
+  const auto found = std::ranges::find_if(history.sequence(), [&](std::size_t number) {
+    return number > after && !is_written_by_task(history.entry(number).kind);
+  });
+  return found == history.sequence().end() ? history.entries().size() + 1 : *found;
+}
+
+std::size_t find_observation(const History& history, std::string_view name) {
+  const auto found = std::ranges::find_if(history.sequence(), [&](std::size_t number) {
+    return history.entry(number).kind == EntryKind::Observed && history.entry(number).name == name;
+  });
+  return found == history.sequence().end() ? history.entries().size() + 1 : *found;
+}
+
+// Whether taking the step back could repeat a write, lose a signal or ask a person twice.
+bool must_stand(const History& history, const Step& step) {
+  const Entry& opening = history.entry(step.opening);
+  const Entry* outcome = outcome_of(history, step);
+  if (outcome == nullptr) return opening.kind == EntryKind::Intent;
+  if (is_operator_answer(opening)) return !member(peek_payload(*outcome), "value").is_null();
+  if (opening.name == "resolution") return true;
+  // What became of a write that called back is told by its last exchange.
+  return decides_write(opening) && !is_failure(*outcome) &&
+         entry_kind_of(peek_payload(*outcome)) != EntryKind::CalledBack;
+}
+
+Entry make_rewound(std::size_t cut, const Signature& signature) {
+  return {.kind = EntryKind::Rewound,
+          .payload = to_portable(make_map({{"to", cut}, {"by", signature.by}})),
+          .wall_time_us = signature.at.count()};
+}
+
+Entry make_held(Entry outcome, bool is_repeated) {
+  outcome.kind = EntryKind::Held;
+  outcome.turn = 0;
+  if (is_repeated) outcome.payload = to_portable(to_payload(NeverHappened{}));
+  return outcome;
 }
 
 Cut cut_for_failure(const History& history, const std::vector<Step>& steps, std::string_view failed_task) {
@@ -100,9 +149,7 @@ std::vector<Entry> plan_rewind(const History& history, const Report& report, con
   const Cut cut = stop <= history.entries().size() ? Cut{.number = stop}
                                                    : cut_for_failure(history, steps, report.failed_task);
 
-  std::vector<Entry> planned{{.kind = EntryKind::Rewound,
-                              .payload = to_portable(make_map({{"to", cut.number}, {"by", signature.by}})),
-                              .wall_time_us = signature.at.count()}};
+  std::vector<Entry> planned{make_rewound(cut.number, signature)};
   for (const Step& step : steps) {
     const Entry& opening = history.entry(step.opening);
     if (step.opening >= cut.number) {
@@ -116,11 +163,35 @@ std::vector<Entry> plan_rewind(const History& history, const Report& report, con
     if (has_flag(peek_payload(opening), "withheld")) continue;
 
     // What began before the cut keeps its outcome, so no write is in doubt and no reply is paid for twice.
-    Entry held = history.entry(step.outcome);
-    held.kind = EntryKind::Held;
-    held.turn = 0;
-    if (is_repeated) held.payload = to_portable(to_payload(NeverHappened{}));
-    planned.push_back(std::move(held));
+    planned.push_back(make_held(history.entry(step.outcome), is_repeated));
+  }
+  return planned;
+}
+
+std::vector<Entry> plan_rewind_to_last_write(const History& history, std::string_view epilogue,
+                                             const Signature& signature) {
+  const std::size_t end = find_observation(history, epilogue);
+  const std::size_t stop = find_next(history, EntryKind::Stopped, 0);
+  std::vector<Step> steps = list_steps(history);
+  std::erase_if(steps, [&](const Step& step) { return step.opening >= end; });
+
+  std::size_t cut = 1;
+  for (const Step& step : steps | std::views::reverse) {
+    if (!must_stand(history, step)) continue;
+    if (step.opening > stop) refuse_because_of(history.entry(step.opening), step.opening);
+    // Its outcome is held instead of kept, so that a timeout which came while it was under way goes too.
+    cut = std::min(find_next_delivery(history, step.opening), end);
+    break;
+  }
+
+  std::vector<Entry> planned{make_rewound(cut, signature)};
+  for (const Step& step : steps) {
+    const Entry* outcome = outcome_of(history, step);
+    if (step.opening >= cut || outcome == nullptr || (step.outcome != 0 && step.outcome < cut)) continue;
+    const Entry& opening = history.entry(step.opening);
+    const bool is_repeated = is_failure(*outcome);
+    // A read that is left open is simply made again.
+    if (!is_repeated || decides_write(opening)) planned.push_back(make_held(*outcome, is_repeated));
   }
   return planned;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "run/history.h"
@@ -13,5 +14,10 @@ namespace nexa::run {
 // that would take back a write that may have succeeded.
 std::vector<journal::Entry> plan_rewind(const History& history, const Report& report,
                                         const Signature& signature);
+
+// The same for a job: back to just after its last write that succeeded, or its last answer from an operator;
+// without one, to the start. Whatever it did from an observation named `epilogue` on is disregarded.
+std::vector<journal::Entry> plan_rewind_to_last_write(const History& history, std::string_view epilogue,
+                                                      const Signature& signature);
 
 }  // namespace nexa::run

@@ -53,6 +53,11 @@ class Run {
   // Lets the writes in flight finish, and leaves the run interrupted.
   void park();
 
+  // Before it starts. The run is then suspended for a sleep with more than that left, as it is for a person.
+  void unload_timers(io::Duration longest_sat_out = shortest_suspension) {
+    boundary_.unload_timers(longest_sat_out);
+  }
+
   const Usage& usage() { return boundary_.budget().usage(); }
   const std::string& activity() const { return boundary_.activity(); }
   std::size_t step_count() const { return boundary_.step_count(); }

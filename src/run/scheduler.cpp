@@ -39,6 +39,17 @@ vm::Routine<Value> Scheduler::lead(Task& root, const Task::Body& entry) {
   co_return result;
 }
 
+vm::Routine<> Scheduler::outlast_other_tasks(Task& root, bool cancels_all) {
+  while (tasks_.size() > 1) {
+    std::vector<std::shared_ptr<Task>> others = unfinished_tasks();
+    std::erase(others, root_);
+    for (const auto& task : others) {
+      if (cancels_all || task->kind_ == Task::Kind::Background) task->cancel();
+    }
+    for (const auto& task : others) co_await root.wait_for(*task);
+  }
+}
+
 std::int64_t Scheduler::run(std::int64_t turns) {
   std::int64_t left = turns;
   while (!ready_.empty() && left > 0) {

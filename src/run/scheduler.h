@@ -49,6 +49,9 @@ class Scheduler {
   // For when no task is ready and nothing could wake one.
   void break_deadlock();
 
+  // Returns once the root is the only task. It cancels the background ones, or all.
+  vm::Routine<> outlast_other_tasks(Task& root, bool cancels_all);
+
   // The first stop cancels every task. A second abandons their cleanup.
   void stop(RunStop stop);
   // Stops the run from inside. `reason` is what the program wants said, if anything.

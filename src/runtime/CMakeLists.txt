@@ -1,1 +1,1 @@
-nexa_layer(runtime USES run python agent stdlib)
+nexa_layer(runtime USES run python agent jobs stdlib)

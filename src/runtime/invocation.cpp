@@ -5,6 +5,7 @@
 #include "agent/chat.h"
 #include "agent/host.h"
 #include "agent/hosted_turn.h"
+#include "jobs/attempt.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
@@ -141,6 +142,7 @@ run::Task::Body entry_for(const Value& invocation) {
     task.attachments().get<agent::Host>().tools = member(invocation, "tools");
     if (!member(invocation, "hosted_agent").is_null())
       return task.attachments().get<agent::HostedTurn>().take(task);
+    if (!member(invocation, "job").is_null()) return jobs::attempt_job(task, member(invocation, "arguments"));
     if (const Value test = member(invocation, "test"); test.is(Tag::Int)) {
       return fiber.instance().run_test(fiber, static_cast<std::size_t>(test.as_int()));
     }

@@ -15,6 +15,7 @@
 //   {test: INDEX}
 //   {agent: NAME, task, messages, overrides}
 //   {chat: NAME}
+//   {job: NAME, arguments}    see jobs/job.h
 //   {hosted_agent: NAME}      see agent/hosted_turn.h
 //
 // A flow may also have a `positional` list, and be an agent, with a `method`. Any form may name the `host`

@@ -1,6 +1,7 @@
 #include "runtime/library.h"
 
 #include "agent/agent_builtins.h"
+#include "jobs/builtins.h"
 #include "python/builtins.h"
 #include "stdlib/namespaces.h"
 
@@ -10,6 +11,8 @@ void add_all_builtins(vm::Library& library) {
   vm::add_core_builtins(library);
   agent::add_agent_builtins(library);
 
+  library.add_functions(jobs::enqueue_builtins());
+  library.add_functions(jobs::queue_builtins());
   library.add_functions(python::python_builtins());
   library.add_functions(stdlib::channel_builtins());
   library.add_functions(stdlib::csv_builtins());
@@ -25,6 +28,7 @@ void add_all_builtins(vm::Library& library) {
   library.add_functions(stdlib::text_builtins());
   library.add_functions(stdlib::time_builtins());
   library.add_functions(stdlib::waiting_builtins());
+  library.add_methods(jobs::job_methods());
   library.add_methods(stdlib::task_methods());
 }
 

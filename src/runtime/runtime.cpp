@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "io/digest.h"
+#include "io/files.h"
+#include "jobs/stay.h"
 #include "run/payload.h"
 #include "run/rewind.h"
 #include "runtime/invocation.h"
@@ -62,14 +64,12 @@ bool is_same_job(const RunOrigin& origin, const Program& program, const Value& i
   }
 }
 
-run::Limits limits_for(const RunRecord& record, const run::Limits& newer) {
-  const run::Limits older = record.summary.detail.empty()
-                                ? run::to_limits(member(from_portable(record.origin.invocation), "limits"))
-                                : run::read_report(record.summary).limits;
-  return {.timeout_seconds = newer.timeout_seconds ? newer.timeout_seconds : older.timeout_seconds,
-          .max_tokens = newer.max_tokens ? newer.max_tokens : older.max_tokens,
-          .max_model_calls = newer.max_model_calls ? newer.max_model_calls : older.max_model_calls,
-          .max_cost = newer.max_cost ? newer.max_cost : older.max_cost};
+// Includes keep their places beside the main file.
+void relocate(std::vector<journal::StoredFile>& files, const std::filesystem::path& folder) {
+  const std::filesystem::path former = io::folder_of(files.at(0).path);
+  if (std::filesystem::is_directory(former)) return;
+  for (journal::StoredFile& file : files)
+    file.path = (folder / std::filesystem::path{file.path}.lexically_relative(former)).lexically_normal();
 }
 
 void check_can_retry(const RunRecord& record) {
@@ -140,8 +140,9 @@ std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program
       .recorder = options.id
                       ? run::Recorder{platform_.store().create(origin, storable_sources(*program)), 0, {}}
                       : run::Recorder{enrol}};
-  return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
-                                     std::move(setup));
+  return with_job_site(std::make_unique<Execution>(platform_, console, origin, std::move(program),
+                                                   std::move(setting), std::move(setup)),
+                       invocation);
 }
 
 std::unique_ptr<Execution> Runtime::take_up_again(const RunRecord& record, const Program& program,
@@ -178,10 +179,15 @@ void Runtime::refuse_twin(const Program& program, const Value& invocation, const
 
 std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const ResumeOptions& options,
                                            io::Console& console) {
-  journal::Store& store = platform_.store();
-  std::unique_ptr<journal::Lease> lease = store.acquire(run_id);
+  std::unique_ptr<journal::Lease> lease = platform_.store().acquire(run_id);
   // Read under the lease, since the last owner may just have finished it.
-  const RunRecord record = find_run(run_id);
+  return resume({find_run(run_id), std::move(lease)}, options, console);
+}
+
+std::unique_ptr<Execution> Runtime::resume(journal::Claim claim, const ResumeOptions& options,
+                                           io::Console& console) {
+  const RunRecord& record = claim.record;
+  const std::string& run_id = record.origin.id;
   if (options.is_retry) {
     check_can_retry(record);
   } else if (is_finished(record.summary.status)) {
@@ -194,17 +200,14 @@ std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const Resu
   }
 
   const RunOrigin& origin = record.origin;
+  if (jobs::is_job(origin)) return resume_job(std::move(claim), options, console);
   if (const std::string host = host_of(origin); !host.empty() && !options.has_host)
     refuse("run {} goes on from {}, which has its code: run the program that started it", run_id, host);
-  if (!std::filesystem::is_directory(origin.working_folder)) {
-    refuse("run {} works in {}, which is not there now; put the folder, or a link to it, back there", run_id,
-           origin.working_folder);
-  }
+  check_has_folder(origin);
   std::shared_ptr<const Program> program = load_for(origin, options.with_path);
-  auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
 
-  std::vector<journal::Entry> entries = store.entries(run_id);
-  run::Recorder recorder{std::move(lease), entries.size(), record.summary,
+  std::vector<journal::Entry> entries = platform_.store().entries(run_id);
+  run::Recorder recorder{std::move(claim.lease), entries.size(), record.summary,
                          options.with_path ? storable_sources(*program) : std::vector<journal::StoredFile>{}};
   if (options.is_retry) {
     for (const journal::Entry& entry :
@@ -214,13 +217,37 @@ std::unique_ptr<Execution> Runtime::resume(const std::string& run_id, const Resu
     }
   }
 
-  run::RunSetup setup{.entry = entry_for(invocation_of(origin, setting->secrets)),
-                      .limits = limits_for(record, options.limits),
+  run::RunSetup setup{.limits = limits_for(record, options.limits),
                       .history = run::History{std::move(entries)},
                       .recorder = std::move(recorder),
                       .input = console.is_input_typed() ? run::InputSource::Continuing : options.input};
-  return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
-                                     std::move(setup));
+  return go_on(origin, std::move(program), std::move(setup), console);
+}
+
+void Runtime::check_has_folder(const RunOrigin& origin) {
+  if (std::filesystem::is_directory(origin.working_folder)) return;
+  refuse("run {} works in {}, which is not there now; put the folder, or a link to it, back there", origin.id,
+         origin.working_folder);
+}
+
+run::Limits Runtime::limits_for(const RunRecord& record, const run::Limits& newer) {
+  const run::Limits older = record.summary.detail.empty()
+                                ? run::to_limits(member(from_portable(record.origin.invocation), "limits"))
+                                : run::read_report(record.summary).limits;
+  return {.timeout_seconds = newer.timeout_seconds ? newer.timeout_seconds : older.timeout_seconds,
+          .max_tokens = newer.max_tokens ? newer.max_tokens : older.max_tokens,
+          .max_model_calls = newer.max_model_calls ? newer.max_model_calls : older.max_model_calls,
+          .max_cost = newer.max_cost ? newer.max_cost : older.max_cost};
+}
+
+std::unique_ptr<Execution> Runtime::go_on(const RunOrigin& origin, std::shared_ptr<const Program> program,
+                                          run::RunSetup setup, io::Console& console) {
+  auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
+  const Value invocation = invocation_of(origin, setting->secrets);
+  setup.entry = entry_for(invocation);
+  return with_job_site(std::make_unique<Execution>(platform_, console, origin, std::move(program),
+                                                   std::move(setting), std::move(setup)),
+                       invocation);
 }
 
 journal::Commit Runtime::plan_retry(const std::string& run_id, const run::Limits& limits) const {
@@ -241,13 +268,17 @@ journal::Commit Runtime::plan_retry(const std::string& run_id, const run::Limits
 }
 
 std::unique_ptr<Execution> Runtime::replay(const std::string& run_id, io::Console& console) {
-  const RunOrigin origin = find_run(run_id).origin;
-  std::shared_ptr<const Program> program = load_for(origin, std::nullopt);
-  auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
-  run::RunSetup setup{.entry = entry_for(invocation_of(origin, setting->secrets)),
-                      .history = run::History{platform_.store().entries(run_id)}};
-  return std::make_unique<Execution>(platform_, console, origin, std::move(program), std::move(setting),
-                                     std::move(setup));
+  RunOrigin origin = find_run(run_id).origin;
+  std::shared_ptr<jobs::Stay> stay;
+  if (jobs::is_job(origin)) {
+    stay = std::make_shared<jobs::Stay>(jobs::Stay{.job = jobs::job_of(platform_.store(), origin)});
+    origin.working_folder = stay->job.working_folder;
+  }
+  std::unique_ptr<Execution> execution =
+      go_on(origin, load_for(origin, std::nullopt),
+            {.history = run::History{platform_.store().entries(run_id)}}, console);
+  execution->run()->attachments().get<jobs::CurrentJob>().stay = std::move(stay);
+  return execution;
 }
 
 bool Runtime::has_missed_message(const std::string& run_id, const run::Ending& ending) const {
@@ -258,7 +289,8 @@ bool Runtime::has_missed_message(const std::string& run_id, const run::Ending& e
 }
 
 std::shared_ptr<const Program> Runtime::load_for(const RunOrigin& origin,
-                                                 const std::optional<std::string>& with_path) const {
+                                                 const std::optional<std::string>& with_path,
+                                                 const std::string& spare_folder) const {
   const CheckOptions options{.inputs = input_names(member(from_portable(origin.invocation), "call")),
                              .harness = HarnessMode::Off};
   if (with_path) return runnable(load(*with_path, options));
@@ -268,6 +300,7 @@ std::shared_ptr<const Program> Runtime::load_for(const RunOrigin& origin,
   std::vector<journal::StoredFile> files = platform_.store().sources(origin.id);
   for (journal::StoredFile& file : files)
     file.text = parse_json(secrets.restore_json(std::move(file.text))).text();
+  if (!spare_folder.empty()) relocate(files, spare_folder);
 
   StoredProgram wanted{std::move(files), origin.working_folder, options.inputs};
   if (wanted != last_stored_) {

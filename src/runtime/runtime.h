@@ -12,6 +12,10 @@
 #include "runtime/platform.h"
 #include "runtime/program.h"
 
+namespace nexa::jobs {
+struct Source;
+}
+
 namespace nexa::runtime {
 
 struct StartOptions {
@@ -22,6 +26,12 @@ struct StartOptions {
   bool ignores_twin = false;
   // Such a run counts even while a live process owns it.
   bool minds_running_twin = false;
+};
+
+// The program that a worker was started with, and where it works.
+struct Deployment {
+  std::shared_ptr<const Program> program;
+  std::string working_folder;
 };
 
 struct ResumeOptions {
@@ -35,6 +45,8 @@ struct ResumeOptions {
   bool has_host = false;
   // Unless a person is typing.
   run::InputSource input = run::InputSource::Unrelated;
+  // If not null, a job moves there if it has nothing to replay, and works there if its own folder is gone.
+  const Deployment* deployment = nullptr;
 };
 
 // Starts and resumes runs. Every front end is a thin caller of this class and of Operator.
@@ -56,6 +68,8 @@ class Runtime {
                                    const StartOptions& options, io::Console& console);
   std::unique_ptr<Execution> resume(const std::string& run_id, const ResumeOptions& options,
                                     io::Console& console);
+  // For a run whose record was read under that lease.
+  std::unique_ptr<Execution> resume(journal::Claim claim, const ResumeOptions& options, io::Console& console);
   // The first half of a retry, for a run that only its host can go on with: the commit takes it back, and
   // leaves it interrupted. The caller holds the run's lease.
   journal::Commit plan_retry(const std::string& run_id, const run::Limits& limits) const;
@@ -90,15 +104,30 @@ class Runtime {
                                            Setting& setting, io::Console& console);
   void refuse_twin(const Program& program, const Value& invocation, const StartOptions& options,
                    Setting& setting) const;
+  static void check_has_folder(const journal::RunOrigin& origin);
+  static run::Limits limits_for(const journal::RunRecord& record, const run::Limits& newer);
+  // Gives the setup its entry.
+  std::unique_ptr<Execution> go_on(const journal::RunOrigin& origin, std::shared_ptr<const Program> program,
+                                   run::RunSetup setup, io::Console& console);
+  // If the program's folder is gone, its stored files are taken to lie in `spare_folder`, if that is given.
   std::shared_ptr<const Program> load_for(const journal::RunOrigin& origin,
-                                          const std::optional<std::string>& with_path) const;
+                                          const std::optional<std::string>& with_path,
+                                          const std::string& spare_folder = {}) const;
   std::vector<journal::StoredFile> storable_sources(const Program& program) const;
+
+  // job_runs.cpp
+  std::unique_ptr<Execution> resume_job(journal::Claim claim, const ResumeOptions& options,
+                                        io::Console& console);
+  std::unique_ptr<Execution> with_job_site(std::unique_ptr<Execution> execution, const Value& invocation);
+  const jobs::Source& job_source(const std::shared_ptr<const Program>& program);
 
   Platform& platform_;
   vm::Library library_;
   // Runs that are resumed one after another mostly share their program.
   mutable std::optional<StoredProgram> last_stored_;
   mutable std::shared_ptr<const Program> last_compiled_;
+  std::shared_ptr<const Program> last_job_program_;
+  std::shared_ptr<const jobs::Source> last_job_source_;
 };
 
 }  // namespace nexa::runtime

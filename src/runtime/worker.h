@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "runtime/runtime.h"
@@ -20,6 +21,13 @@ struct WorkerOptions {
   bool resumes_runs = true;
   // Gets a line, without its newline, for each ending and each trouble. May be empty.
   std::function<void(const std::string& line)> log;
+  bool logs_only_trouble = false;
+  // Where its jobs work, if not in the platform's working folder.
+  std::optional<std::string> working_folder;
+  // Gets each run that it takes, before that starts. May be empty.
+  std::function<void(run::Run&)> prepare;
+  // Called whenever it has no run and finds none. It may not destroy the worker. May be empty.
+  io::Callback on_idle;
 };
 
 // Since the worker began. They leave out the runs that were handed to it.
@@ -58,6 +66,8 @@ class Worker {
   // no place from the queues' runs, and is not logged. `ended` may be empty. To have it let go of for a long
   // sleep, call `Run::unload_timers` first; once let go of, it is resumed like any other run.
   void attend(std::unique_ptr<Execution> execution, Ended ended);
+  // Resumes that run now, whatever its queue, unless it has ended or has an owner.
+  void take_up(const std::string& run_id);
 
   // Takes nothing more from the queues. What has not ended after `grace` is parked: its writes in flight
   // finish, and it is left for the next worker. A later call may shorten the time.

@@ -1,6 +1,8 @@
 """These tests run the real binary, which `NEXA_BINARY` names, in a folder of their own."""
 
 import socket
+import subprocess
+from pathlib import Path
 
 import pytest
 from clerk_model import ClerkModel
@@ -37,6 +39,14 @@ def refusing_url():
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{bound.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session")
+def killer(tmp_path_factory):
+    library = tmp_path_factory.mktemp("killer") / "kill_at_commit.so"
+    source = Path(__file__).with_name("kill_at_commit.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    return str(library)
 
 
 @pytest.fixture

@@ -9,10 +9,8 @@ import json
 import shutil
 import signal
 import socket
-import subprocess
 import threading
 from collections import deque
-from pathlib import Path
 
 import pytest
 from scripted_model import ScriptedModel
@@ -26,14 +24,6 @@ if IS_SANITIZED:
     CASES = CASES[::12]
 RUN = ("run", "case.nx", "--id", "case")
 UNKNOWN_OUTCOME = 4
-
-
-@pytest.fixture(scope="session")
-def killer(tmp_path_factory):
-    library = tmp_path_factory.mktemp("killer") / "kill_at_commit.so"
-    source = Path(__file__).with_name("kill_at_commit.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
-    return str(library)
 
 
 class RewindableModel(ScriptedModel):

@@ -69,6 +69,22 @@ def test_a_programs_agent_answers(clerk_model):
     assert nexa.loads('agent Clerk { prompt: "Help." }').Clerk.run("Hello") == "done: "
 
 
+def test_a_flow_enqueues_jobs_for_a_drain_or_a_worker(shell):
+    source = """
+    job Note on "q" { perform(text) { std.fs.append("notes", text) } }
+    flow note(text) { return Note.enqueue({text: text}) }
+    flow work() { return JobQueue.drain() }
+    """
+    shop = nexa.loads(source)
+    shop.note("drained;")
+    assert shop.work() == 1
+    job_id = shop.note("worked;")
+    Path("shop.nx").write_text(source)
+    shell.start("workers", "start", "shop.nx")
+    wait_until(lambda: shell.json("jobs", "status", job_id)["status"] == "completed")
+    assert Path("notes").read_text() == "drained;worked;"
+
+
 def test_the_client_operates_runs(shell):
     shop, client = nexa.loads(SHOP), nexa.Client()
     assert client.runs() == []

@@ -6,6 +6,7 @@
 #include "catalog/python_calls.h"
 #include "check/context.h"
 #include "check/effects/builder.h"
+#include "check/jobs.h"
 #include "support/unicode.h"
 
 namespace nexa::check::effects {
@@ -152,6 +153,10 @@ void Builder::call(const ast::Expr& callee, ast::Arguments arguments) {
   const auto* builtin = std::get_if<binding::Builtin>(&bound);
   if (builtin != nullptr && builtin->declaration->aliases.starts_with("std.concurrent."))
     return start_tasks(*builtin->declaration, callee.span, arguments);
+  if (const Declaration* enqueue = job_call(program_, callee) ? catalog_.find("JobQueue.enqueue") : nullptr) {
+    pass(arguments, false);
+    return add_builtin(*enqueue, callee.span);
+  }
   const auto* method = callee.as<ast::Member>();
   if (method != nullptr && std::holds_alternative<binding::Nothing>(bound))
     return call_method(*method, callee.span, arguments);

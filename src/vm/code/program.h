@@ -156,6 +156,8 @@ class Program {
   NameTable declarations;
   std::vector<Value> entry_flows;
   std::vector<Value> tests;
+  // Each is a DeclaredJob.
+  std::vector<Value> jobs;
 
  private:
   mutable std::unordered_map<const Builtin*, Signature> parsed_signatures_;

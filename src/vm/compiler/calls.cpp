@@ -60,6 +60,7 @@ void Compiler::pipe(const ast::Binary& binary, Register result) {
 }
 
 void Compiler::call(const ast::Expr& callee, ast::Arguments arguments, Register result) {
+  if (try_job_call(callee, arguments, result)) return;
   if (try_join(callee, arguments, result) || call_by_binding(binding_of(callee), arguments, result)) return;
   if (const std::string path = python_path(unit_.checked, callee); !path.empty()) {
     return call_python(path, arguments, result);

@@ -7,10 +7,6 @@
 namespace nexa::vm {
 namespace {
 
-void refuse_services(Unit& unit) {
-  for (const ast::Job* job : unit.checked.jobs) unit.refuse(job->name.span, "a `job`");
-}
-
 void compile_function(Unit& unit, const ast::Function& function) {
   const Index chunk = unit.chunk_of(function);
   // Several types may share a trait's default.
@@ -35,6 +31,7 @@ void compile_all(Unit& unit) {
   const CheckedProgram& checked = unit.checked;
   for (const std::uint32_t flow : checked.entry_flows)
     unit.program.entry_flows.push_back(unit.function_value(flow));
+  compile_jobs(unit);
   for (const auto& function : checked.functions) compile_function(unit, *function.syntax);
   Index record = 0;
   for (const StructInfo& info : checked.structs) {
@@ -67,7 +64,6 @@ void compile_all(Unit& unit) {
 std::shared_ptr<const Program> compile(CheckedProgram& checked, const Library& library) {
   auto program = std::make_shared<Program>(checked.sources, library);
   Unit unit{checked, *program};
-  refuse_services(unit);
   try {
     compile_all(unit);
   } catch (const TooManyRegisters& excess) {

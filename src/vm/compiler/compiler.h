@@ -33,6 +33,8 @@ class Compiler {
   void invariants(const ast::Struct& declaration);
   // servers.cpp: a whole chunk that gives the list of those values.
   void list_of(const std::vector<const ast::Expr*>& items);
+  // jobs.cpp
+  void job_settings(const ast::Job& job);
 
  private:
   // A value to pass: an expression, a register or a constant.
@@ -195,6 +197,9 @@ class Compiler {
   void compile(const ast::Compare& node, Register result);
   void compile(const ast::Is& node, Register result);
   void compile(const ast::If& node, std::optional<Register> result);
+
+  // jobs.cpp
+  bool try_job_call(const ast::Expr& callee, ast::Arguments arguments, Register result);
 
   // calls.cpp
   void compile(const ast::Call& node, Register result);
@@ -385,5 +390,8 @@ class Compiler {
 std::optional<Value> literal_value(const ast::Expr& expr);
 // Of an integer that an instruction can hold; else nothing.
 std::optional<std::int32_t> immediate_value(const ast::Expr& expr);
+
+// Comes before any code that may name a job.
+void compile_jobs(Unit& unit);
 
 }  // namespace nexa::vm

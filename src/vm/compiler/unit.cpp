@@ -219,6 +219,7 @@ std::optional<Value> Unit::constant_of(const Binding& binding) {
   if (global_of(binding)) return std::nullopt;
   const auto* declared = std::get_if<binding::Declared>(&binding);
   if (declared != nullptr && declared->kind == DeclaredKind::Function) return functions_[declared->index];
+  if (declared != nullptr && declared->kind == DeclaredKind::Job) return program.jobs[declared->index];
   if (declared != nullptr && declared->kind != DeclaredKind::Struct) {
     return make_handle<TypeHandle>(types.declared(*declared));
   }

@@ -1,0 +1,1 @@
+nexa_layer(jobs USES run)
