@@ -1,7 +1,5 @@
 #include "commons.h"
 
-#include <filesystem>
-
 #include "io/curl_client.h"
 #include "runtime/library.h"
 #include "value/json.h"
@@ -18,15 +16,16 @@ Commons::Commons(io::EventLoop& loop)
   runtime::add_all_builtins(library_);
 }
 
-std::shared_ptr<journal::Store> Commons::store(const std::string& path) {
-  if (!std::filesystem::exists(path)) {
+std::shared_ptr<journal::Store> Commons::store(const std::string& location,
+                                               const config::Environment& environment) {
+  if (!runtime::store_exists(location)) {
     latest_store_.reset();
-    stores_.erase(path);
+    stores_.erase(location);
   }
   std::erase_if(stores_, [](const auto& known) { return known.second.expired(); });
-  std::shared_ptr<journal::Store> store = stores_[path].lock();
-  if (!store) store = journal::open_sqlite_store(path, loop_);
-  stores_[path] = store;
+  std::shared_ptr<journal::Store> store = stores_[location].lock();
+  if (!store) store = runtime::open_store(location, loop_, environment);
+  stores_[location] = store;
   latest_store_ = store;
   return store;
 }
@@ -49,12 +48,14 @@ std::shared_ptr<const runtime::Program> Commons::program(const Value& sources, c
 }
 
 journal::Store& ChannelPlatform::store() {
-  if (!store_) store_ = store_path().empty() ? journal::open_memory_store() : commons_.store(store_path());
+  const std::string& location = surroundings_.store_path;
+  if (!store_)
+    store_ = location.empty() ? journal::open_memory_store() : commons_.store(location, environment());
   return *store_;
 }
 
 bool ChannelPlatform::has_store() const {
-  return store_ != nullptr || std::filesystem::exists(store_path());
+  return store_ != nullptr || runtime::store_exists(surroundings_.store_path);
 }
 
 }  // namespace nexa::native

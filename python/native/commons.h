@@ -18,7 +18,7 @@ class Commons {
   io::Processes& processes() { return *processes_; }
   const vm::Library& library() const { return library_; }
 
-  std::shared_ptr<journal::Store> store(const std::string& path);
+  std::shared_ptr<journal::Store> store(const std::string& location, const config::Environment& environment);
   // `sources` is a list of `{path, text}`, the main file first, and `inputs` a list of names.
   std::shared_ptr<const runtime::Program> program(const Value& sources, const Value& inputs,
                                                   const std::string& working_folder);
@@ -38,7 +38,7 @@ class Commons {
 struct Surroundings {
   config::Environment environment;
   std::string working_folder;
-  // Empty for a store in memory.
+  // A path or a URL. Empty for a store in memory.
   std::string store_path;
 };
 
@@ -55,7 +55,7 @@ class ChannelPlatform final : public runtime::Platform {
   std::string user_name() const override { return runtime::local_user_name(); }
   journal::Store& store() override;
   bool has_store() const override;
-  std::string store_path() const override { return surroundings_.store_path; }
+  std::string store_path() const override { return runtime::file_of_store(surroundings_.store_path); }
 
  private:
   Commons& commons_;

@@ -12,6 +12,10 @@ from . import _native
 from .errors import CheckpointConflict
 
 
+def is_url(store: str) -> bool:
+    return store.startswith(("postgres://", "postgresql://"))
+
+
 class _Process:
     def __init__(self) -> None:
         # Reentrant, because the collector may close an abandoned channel at any moment.
@@ -19,7 +23,7 @@ class _Process:
         self._service: _native.Service | None = None
         self._numbers = itertools.count()
         self._channels: set[int] = set()
-        # The stores that the service may have open.
+        # The SQLite stores that the service may have open.
         self._stores: set[str] = set()
         # Those that a parent had open as it forked. SQLite cannot use them on this side.
         self._inherited_stores: set[str] = set()
@@ -35,7 +39,7 @@ class _Process:
             number = next(self._numbers)
             self._service.open(number, mailbox, os.fsencode(store_path or ""))
             self._channels.add(number)
-            if store_path:
+            if store_path and not is_url(store_path):
                 self._stores.add(store_path)
             return number
 

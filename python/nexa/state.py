@@ -194,9 +194,9 @@ class Link:
     """How a state is tied to a journal."""
 
     # The store that it was last saved in, or loaded from.
-    saved_in: str | None = None
+    saved_in: str | None = field(default=None, repr=False)
     # The store whose journal it is a view of, and how many of that journal's events it has had.
-    journal_in: str | None = None
+    journal_in: str | None = field(default=None, repr=False)
     events_told: int = 0
     # Whether a run is writing that journal for it now.
     is_live: bool = False

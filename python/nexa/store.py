@@ -9,25 +9,27 @@ import warnings
 from . import _journal
 from ._channel import Channel, Steps, ask, drive
 from ._follower import Follower
+from ._service import is_url
 from .state import RunState, RunStatus
 
 
 class SQLiteCheckpointStore:
-    """A SQLite file of runs: `path`, or else NEXA_STORE, or else `.nexa/store.sqlite3`.
+    """A SQLite file or a `postgres://` URL: `path`, or else NEXA_STORE, or else `.nexa/store.sqlite3`.
 
     It may also be a checkpoint file of the earlier Python implementation, whose own table is only ever read.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         chosen = os.fspath(path or os.environ.get("NEXA_STORE") or ".nexa/store.sqlite3")
-        if "://" in chosen:
+        if "://" in chosen and not is_url(chosen):
             raise ValueError(
-                f"a `{chosen.partition('://')[0]}://` store is not supported; give a file's path"
+                f"a `{chosen.partition('://')[0]}://` store is not supported; give a path or a postgres URL"
             )
-        self.path = os.path.realpath(chosen)
+        self.path = chosen if is_url(chosen) else os.path.realpath(chosen)
 
     def __repr__(self) -> str:
-        return f"SQLiteCheckpointStore({self.path!r})"
+        shown = "postgres://..." if is_url(self.path) else self.path  # A URL may hold a password.
+        return f"SQLiteCheckpointStore({shown!r})"
 
     def save(self, state: RunState) -> None:
         """Stores the state, or the decisions made in it. Raises `CheckpointConflict` if it is stale.
@@ -89,7 +91,8 @@ def _import_row(row: list[str], path: str | None) -> RunState:
 
 def _load(channel: Channel, run_id: str) -> Steps[RunState]:
     earlier = yield from channel.request("reference", id=run_id)
-    if earlier["has_journal"] and (found := (yield from channel.request("find", id=run_id))):
+    has_journal = earlier["has_journal"] or is_url(channel.store_path or "")
+    if has_journal and (found := (yield from channel.request("find", id=run_id))):
         return (yield from _journal.load(channel, found))
     if not earlier["rows"]:
         raise KeyError(run_id)

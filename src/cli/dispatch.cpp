@@ -36,6 +36,11 @@ int offer_twin(Session& session, const runtime::UnfinishedTwin& refusal) {
   return exit_codes::refused;
 }
 
+std::string without_store_password(const std::string& word) {
+  const std::size_t start = word.starts_with("--") ? word.find('=') + 1 : 0;
+  return word.substr(0, start) + runtime::show_store(word.substr(start));
+}
+
 int run_and_complain(const Action& action, Session& session) {
   try {
     return action(session);
@@ -65,11 +70,12 @@ int run_and_complain(const Action& action, Session& session) {
 
 std::string Session::command(const std::vector<std::string>& words) const {
   std::string line = "nexa";
-  for (const std::string& word : words) line += " " + shell_quote(word);
+  for (const std::string& word : words) line += " " + shell_quote(without_store_password(word));
   const bool names_store = std::ranges::any_of(words, [](const std::string& word) {
     return word.starts_with("--store") || word.starts_with("--checkpoint");
   });
-  if (!shown_store.empty() && !names_store) line += " --store " + shell_quote(shown_store);
+  if (!shown_store.empty() && !names_store)
+    line += " --store " + shell_quote(runtime::show_store(shown_store));
   return escape_controls(repair_utf8(std::move(line)));
 }
 

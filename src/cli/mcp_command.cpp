@@ -53,7 +53,9 @@ class Stopper {
 
 serve::Host host_for(Session& session, const run::Limits& limits) {
   // Whoever reads the advice does not know in which folder the client has started this server.
-  session.shown_store = std::filesystem::absolute(session.platform.store_path());
+  const std::string file = session.platform.store_path();
+  session.shown_store =
+      file.empty() ? session.platform.shown_store() : std::filesystem::absolute(file).string();
   const auto advise = [&session](const std::string& run_id, const run::Report& report) {
     const SourceView sources{session.runtime.shown_sources(run_id)};
     const Adviser adviser{session, Palette{}, run_id, sources};

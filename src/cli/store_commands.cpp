@@ -114,7 +114,7 @@ int runs_command(Session& session, const ListOptions& options) {
     print_json(session.terminal, make_list(std::move(reports)));
   } else if (runs.empty()) {
     session.terminal.write_error(fmt::format(
-        "No {}runs in {}.\n", options.status ? *options.status + " " : "", session.platform.store_path()));
+        "No {}runs in {}.\n", options.status ? *options.status + " " : "", session.platform.shown_store()));
   } else {
     print_table(session, runs);
     if (!options.most_rows && runs.size() == default_rows)

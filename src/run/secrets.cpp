@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "io/postgres.h"
 #include "run/world.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -69,7 +70,8 @@ bool is_secret_name(std::string_view name) {
 
 Secrets::Secrets(const config::Configuration& configuration) : configuration_{configuration} {
   for (const auto& [name, value] : configuration.environment()) {
-    if (is_secret_name(name)) remember("$" + name, value);
+    const bool has_password = io::postgres::is_url(value) && io::postgres::without_password(value) != value;
+    if (is_secret_name(name) || has_password) remember("$" + name, value);
   }
   // A program may come across a key, say in a file that it reads, before anything has asked for that key.
   for (const auto& [block, keys] : configuration.blocks().as_map()) {

@@ -14,7 +14,8 @@ namespace nexa::runtime {
 // An engine and its values stay on the thread that made them.
 class Engine {
  public:
-  // `host` is how the operator commands name this program. Without a path, the store is the command's own.
+  // `host` is how the operator commands name this program. Without a path or URL, the store is the command's
+  // own.
   explicit Engine(std::string host, std::string store_path = {});
 
   void add_tool(HostTool tool) { tools_.add(std::move(tool)); }

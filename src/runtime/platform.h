@@ -35,11 +35,21 @@ class Platform {
 // The account that this process runs under.
 std::string local_user_name();
 
+// `location` is the path of a SQLite file, or a PostgreSQL URL.
+std::unique_ptr<journal::Store> open_store(const std::string& location, io::EventLoop& loop,
+                                           const config::Environment& environment);
+// A database counts as a store even before its tables are made.
+bool store_exists(const std::string& location);
+// Empty for a URL.
+std::string file_of_store(const std::string& location);
+// Without a URL's password.
+std::string show_store(const std::string& location);
+
 // This machine, with this process's environment and working folder.
 class LocalPlatform final : public Platform {
  public:
-  // Without a path, the store is NEXA_STORE, or else `.nexa/store.sqlite3`.
-  explicit LocalPlatform(std::string store_path = {});
+  // Without a path or URL, the store is NEXA_STORE, or else `.nexa/store.sqlite3`.
+  explicit LocalPlatform(std::string store_location = {});
 
   io::EventLoop& loop() override { return loop_; }
   io::HttpClient& http() override { return *http_; }
@@ -49,7 +59,8 @@ class LocalPlatform final : public Platform {
   std::string user_name() const override { return local_user_name(); }
   journal::Store& store() override;
   bool has_store() const override;
-  std::string store_path() const override { return store_path_; }
+  std::string store_path() const override { return file_of_store(store_location_); }
+  std::string shown_store() const { return show_store(store_location_); }
 
   // From now on, runs are kept only for as long as this object lasts.
   void keep_store_in_memory() { store_ = journal::open_memory_store(); }
@@ -60,7 +71,7 @@ class LocalPlatform final : public Platform {
   std::unique_ptr<io::Processes> processes_;
   config::Environment environment_;
   std::string working_folder_;
-  std::string store_path_;
+  std::string store_location_;
   // Null until it is first needed.
   std::unique_ptr<journal::Store> store_;
 };

@@ -1,6 +1,9 @@
+#include <chrono>
 #include <limits>
 
+#include "../../support/postgres_cluster.h"
 #include "fixture.h"
+#include "journal/postgres_store.h"
 
 namespace nexa::journal {
 namespace {
@@ -10,7 +13,12 @@ using Ids = std::vector<std::string>;
 
 class AnyStore : public StoreFixture, public testing::WithParamInterface<std::string> {
  protected:
-  AnyStore() { store = GetParam() == "memory" ? open_memory_store() : open_sqlite_store(path, loop); }
+  AnyStore() {
+    if (GetParam() == "memory") store = open_memory_store();
+    if (GetParam() == "sqlite") store = open_sqlite_store(path, loop);
+    if (GetParam() == "postgres")
+      store = open_postgres_store(PostgresCluster::new_database(), loop, std::chrono::minutes(10));
+  }
 
   Status status_of(std::string_view id) { return store->find(id).value().summary.status; }
 
@@ -37,7 +45,7 @@ class AnyStore : public StoreFixture, public testing::WithParamInterface<std::st
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Stores, AnyStore, testing::Values("memory", "sqlite"),
+INSTANTIATE_TEST_SUITE_P(Stores, AnyStore, testing::Values("memory", "sqlite", "postgres"),
                          [](const auto& kind) { return kind.param; });
 
 TEST_P(AnyStore, GivesBackWhatWasCommittedUnderEachLease) {
