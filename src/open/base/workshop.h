@@ -36,6 +36,9 @@ class Workshop {
   // As `load_environment`. From then on the provider's key counts as a secret, whatever its name.
   Environment read_environment(const std::string& path);
   std::shared_ptr<Executor> make_executor(const Environment& environment) const;
+  // One that no run uses, for asking what would run a requirement. It remembers the answers, so a command
+  // must give it just one environment.
+  Executor& idle_executor(const Environment& environment);
   // From the working folder.
   std::string absolute(const std::string& path) const;
 
@@ -47,6 +50,7 @@ class Workshop {
   config::Configuration configuration_;
   run::Secrets secrets_{configuration_};
   std::optional<Shelf> shelf_;
+  std::shared_ptr<Executor> idle_executor_;
 };
 
 }  // namespace nexa::open

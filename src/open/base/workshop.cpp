@@ -1,0 +1,58 @@
+#include "open/base/workshop.h"
+
+#include <chrono>
+#include <filesystem>
+
+#include "open/base/failure.h"
+
+namespace nexa::open {
+
+Workshop::Workshop(runtime::Runtime& runtime, io::Console& console, std::string command, Attend attend)
+    : runtime_{runtime},
+      console_{console},
+      command_{std::move(command)},
+      attend_{std::move(attend)},
+      configuration_{runtime.platform().environment()} {}
+
+run::Ending Workshop::attend(std::unique_ptr<runtime::Execution> execution) const {
+  return attend_(std::move(execution));
+}
+
+const Shelf& Workshop::shelf() {
+  try {
+    return shelf_ ? *shelf_ : shelf_.emplace(platform().store(), platform().loop(), secrets_);
+  } catch (const journal::ForeignStore& foreign) {
+    fail("unsupported_schema", "{}", foreign.what());
+  }
+}
+
+double Workshop::now() const {
+  return std::chrono::duration<double>{platform().loop().wall_time()}.count();
+}
+
+Environment Workshop::read_environment(const std::string& path) {
+  Environment environment = load_environment(absolute(path), platform().environment());
+  if (environment.provider) secrets_.read(environment.provider->api_key_env);
+  return environment;
+}
+
+std::shared_ptr<Executor> Workshop::make_executor(const Environment& environment) const {
+  ExecutorSettings settings{.wants_container = environment.executor == "oci",
+                            .image = environment.image,
+                            .python = environment.python,
+                            .limits = environment.limits,
+                            .private_paths = {platform().working_folder(), environment.path}};
+  if (!platform().store_path().empty()) settings.private_paths.push_back(absolute(platform().store_path()));
+  return std::make_shared<Executor>(std::move(settings));
+}
+
+Executor& Workshop::idle_executor(const Environment& environment) {
+  if (!idle_executor_) idle_executor_ = make_executor(environment);
+  return *idle_executor_;
+}
+
+std::string Workshop::absolute(const std::string& path) const {
+  return std::filesystem::path{platform().working_folder()} / path;
+}
+
+}  // namespace nexa::open
