@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "journal/sqlite/foreign.h"
 #include "open/base/failure.h"
 
 namespace nexa::open {
@@ -19,11 +20,10 @@ run::Ending Workshop::attend(std::unique_ptr<runtime::Execution> execution) cons
 }
 
 const Shelf& Workshop::shelf() {
-  try {
-    return shelf_ ? *shelf_ : shelf_.emplace(platform().store(), platform().loop(), secrets_);
-  } catch (const journal::ForeignStore& foreign) {
-    fail("unsupported_schema", "{}", foreign.what());
-  }
+  if (shelf_) return *shelf_;
+  if (const std::string path = platform().store_path(); journal::sqlite::is_foreign_database(path))
+    fail("unsupported_schema", "{} is no store of this Nexa; give --state a new path, and build again", path);
+  return shelf_.emplace(platform().store(), platform().loop(), secrets_);
 }
 
 double Workshop::now() const {

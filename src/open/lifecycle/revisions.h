@@ -17,6 +17,7 @@ struct Draft {
   std::string environment_digest;
 };
 
+Draft read_revision(const Shelf& shelf, std::string_view revision);
 std::optional<Draft> find_draft(const Shelf& shelf, std::string_view program_id);
 Program program_of(const Shelf& shelf, const Draft& draft);
 

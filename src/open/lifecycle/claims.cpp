@@ -1,0 +1,89 @@
+#include "open/lifecycle/claims.h"
+
+#include <optional>
+
+#include "io/digest.h"
+#include "open/base/canonical.h"
+#include "run/report.h"
+#include "runtime/operator.h"
+#include "value/portable.h"
+
+namespace nexa::open {
+namespace {
+
+constexpr std::size_t run_id_bytes = 8;
+
+bool is_cancelled(journal::Store& store, const std::string& run_id) {
+  const std::optional<journal::RunRecord> record = store.find(run_id);
+  return record && record->summary.status == journal::Status::Cancelled;
+}
+
+std::unique_ptr<journal::Lease> try_to_acquire(journal::Store& store, const std::string& run_id) {
+  try {
+    return store.acquire(run_id);
+  } catch (const journal::Conflict&) {
+    return nullptr;
+  }
+}
+
+void tell_owner(runtime::Runtime& runtime, const std::string& run_id) {
+  try {
+    runtime::Operator{runtime, run_id}.cancel();
+  } catch (const runtime::Refusal&) {
+    return;  // It has ended.
+  }
+}
+
+}  // namespace
+
+std::string new_run_id() {
+  return io::random_hex(run_id_bytes);
+}
+
+Claim claim_run(const Shelf& shelf, const Value& work,
+                const std::function<void(Shelf::Edits&, const Claim&)>& begin) {
+  const std::string name = "claim/" + digest_of(work);
+  while (true) {
+    const std::optional<std::string> held = shelf.name(name);
+    if (held && !is_cancelled(shelf.store(), *held)) return {name, *held};
+
+    Claim claim{name, new_run_id()};
+    Shelf::Edits edits{shelf};
+    edits.expect(name, held);
+    edits.set(name, claim.run_id);
+    if (begin) begin(edits, claim);
+    if (shelf.commit(std::move(edits))) return claim;
+  }
+}
+
+void release(const Shelf& shelf, Shelf::Edits& edits, const Claim& claim) {
+  if (shelf.name(claim.name) != claim.run_id) return;
+  edits.expect(claim.name, claim.run_id);
+  edits.erase(claim.name);
+}
+
+void cancel_run(runtime::Runtime& runtime, const std::string& run_id) {
+  runtime::Platform& platform = runtime.platform();
+  journal::Store& store = platform.store();
+  if (!store.find(run_id)) return;
+  const std::unique_ptr<journal::Lease> lease = try_to_acquire(store, run_id);
+  if (!lease) return tell_owner(runtime, run_id);
+  journal::RunSummary summary = store.find(run_id).value().summary;
+  if (is_finished(summary.status)) return;
+
+  run::Report report = run::read_report(summary);
+  summary.status = report.status = journal::Status::Cancelled;
+  report.stop_reason = "the run was cancelled";
+  summary.detail = to_portable(to_value(report));
+  summary.updated_us = platform.loop().wall_time().count();
+  bool is_done = false;
+  std::optional<std::string> failure;
+  lease->commit({.summary = std::move(summary), .sync = true}, [&](std::optional<std::string> reason) {
+    failure = std::move(reason);
+    is_done = true;
+  });
+  platform.loop().run_until([&] { return is_done; });
+  if (failure) throw journal::StoreFailure{*failure};
+}
+
+}  // namespace nexa::open
