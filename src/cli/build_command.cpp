@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
+#include "cli/open_programs.h"
 #include "io/files.h"
 #include "support/unicode.h"
 #include "value/json.h"
@@ -14,10 +15,16 @@ namespace {
 
 struct BuildOptions {
   ProgramOptions program;
+  OrderOptions order;
+  run::Limits limits;
 
   void declare(Grammar& grammar) {
     grammar.add_json();
     program.declare(grammar);
+    grammar.add_store();
+    add_state(grammar);
+    order.declare(grammar);
+    add_budget(grammar, limits);
   }
 };
 
@@ -39,6 +46,8 @@ if __name__ == "__main__":
 }
 
 int build_command(Session& session, const BuildOptions& options) {
+  if (is_open_file(options.program.file, options.order.is_given()))
+    return build_open_program(session, options.program.file, options.order, options.limits);
   load_runnable(session, options.program);
   const std::filesystem::path program{options.program.file};
   const std::string path = std::filesystem::path{program}.replace_extension(".py");
@@ -58,8 +67,9 @@ int build_command(Session& session, const BuildOptions& options) {
 
 Commands build_commands() {
   static constexpr std::array commands{
-      command<BuildOptions, build_command>("build", "Write a Python module that loads a program",
-                                           "nexa build desk.nx"),
+      command<BuildOptions, build_command>(
+          "build", "Build an Open Program, or write a Python module that loads any other",
+          "nexa build desk.nx"),
   };
   return commands;
 }

@@ -29,8 +29,8 @@ struct ReviseOptions {
 int revise_command(Session& session, const ReviseOptions& options) {
   const open::Budget budget = to_budget(options.limits);
   return with_workshop(session, [&](Workshop& workshop) {
-    open::Order order =
-        make_order(workshop, options.file, require_program(check_open_file(options.file)), options.order, budget);
+    open::Order order = make_order(workshop, options.file, require_program(check_open_file(options.file)),
+                                   options.order, budget);
     return print_result(session, open::activate(workshop, order));
   });
 }
@@ -115,8 +115,8 @@ struct ExportOptions {
 
 int export_command(Session& session, const ExportOptions& options) {
   return with_workshop(session, [&](Workshop& workshop) {
-    return print_result(session,
-                        open::export_capsule(workshop, options.file.path, options.activity_id, options.origin));
+    return print_result(
+        session, open::export_capsule(workshop, options.file.path, options.activity_id, options.origin));
   });
 }
 
@@ -146,17 +146,20 @@ int author_command(Session& session, const AuthorOptions& options) {
 Commands open_commands() {
   static constexpr std::array commands{
       group("open", "Revisions, activities, patches and capsules of Open Programs"),
-      command<ReviseOptions, revise_command>("open revise", "Build a program and make it the active revision",
-                                             "nexa open revise app.nx --environment env.json --expected-revision current"),
+      command<ReviseOptions, revise_command>(
+          "open revise", "Build a program and make it the active revision",
+          "nexa open revise app.nx --environment env.json --expected-revision current"),
       command<ProgramIdOptions, status_command>("open status", "Show a program's active revision",
                                                 "nexa open status app"),
-      command<ProgramIdOptions, resume_command>("open resume", "Mark activities whose process is gone as interrupted",
-                                                "nexa open resume app"),
-      command<CancelOptions, cancel_command>("open cancel", "Stop an activity", "nexa open cancel 3f9a0c1d2e4b5a67"),
+      command<ProgramIdOptions, resume_command>(
+          "open resume", "Mark activities whose process is gone as interrupted", "nexa open resume app"),
+      command<CancelOptions, cancel_command>("open cancel", "Stop an activity",
+                                             "nexa open cancel 3f9a0c1d2e4b5a67"),
       group("open capsule", "Carry an admitted candidate to another store"),
-      command<ExportOptions, export_command>(
-          "open capsule export", "Write an activity's candidate to a new file",
-          "nexa open capsule export slug.json --activity 3f9a0c1d2e4b5a67 --source shop --creator tools --license MIT"),
+      command<ExportOptions, export_command>("open capsule export",
+                                             "Write an activity's candidate to a new file",
+                                             "nexa open capsule export slug.json --activity 3f9a0c1d2e4b5a67 "
+                                             "--source shop --creator tools --license MIT"),
       command<ImportOptions, import_command>("open capsule import", "Take a capsule into the store",
                                              "nexa open capsule import slug.json"),
       command<AuthorOptions, author_command>("author", "Serve an editor of Open Programs, over JSON-RPC",

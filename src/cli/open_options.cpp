@@ -66,8 +66,10 @@ bool OrderOptions::is_given() const {
 void add_budget(Grammar& grammar, run::Limits& limits) {
   grammar.add("--max-model-calls N", limits.max_model_calls, "Open Programs: from 0 to 100 (default: 4)")
       .not_negative();
-  grammar.add("--max-tokens N", limits.max_tokens, "Open Programs: input and output (default: 20000)").positive();
-  grammar.add("--timeout SECONDS", limits.timeout_seconds, "Open Programs: up to 3600 (default: 120)").positive();
+  grammar.add("--max-tokens N", limits.max_tokens, "Open Programs: input and output (default: 20000)")
+      .positive();
+  grammar.add("--timeout SECONDS", limits.timeout_seconds, "Open Programs: up to 3600 (default: 120)")
+      .positive();
 }
 
 open::Budget to_budget(const run::Limits& limits) {
@@ -91,8 +93,8 @@ bool is_open_file(const std::string& file, bool has_open_options) {
     return has_open_options;
   }
   if (has_open_options) {
-    runtime::refuse(R"(these options are for Open Programs, and {} does not start with `language "3.0"` in UTF-8)",
-                    file);
+    runtime::refuse(
+        R"(these options are for Open Programs, and {} does not start with `language "3.0"` in UTF-8)", file);
   }
   return false;
 }

@@ -62,7 +62,8 @@ open::Order make_order(open::Workshop& workshop, const std::string& file, open::
 // exit code 1.
 int with_workshop(Session& session, const std::function<int(open::Workshop&)>& body);
 
-// With sorted keys, so that what is printed from the store is the same as when it was made. Gives exit code 0.
+// With sorted keys, so that what is printed from the store is the same as when it was made. Gives exit code
+// 0.
 int print_result(Session& session, const Value& result);
 
 }  // namespace nexa::cli

@@ -47,10 +47,12 @@ std::string describe_build(const Session& session, const open::Order& order, con
                         one_line(member_text(result, "output_json"), shown_output_cells),
                         member_text(member(result, "candidate"), "origin"));
   }
-  if (const std::vector<std::string> names = open::texts_of(member(artifact, "runtime_goals")); !names.empty())
+  if (const std::vector<std::string> names = open::texts_of(member(artifact, "runtime_goals"));
+      !names.empty())
     text += fmt::format("Left for run time: {}\n", join(names, ", "));
   if (std::ranges::any_of(results, has_ignored_image))
-    text += "Notice: the environment's image was not used. Code ran under bubblewrap, on this machine's /usr.\n";
+    text +=
+        "Notice: the environment's image was not used. Code ran under bubblewrap, on this machine's /usr.\n";
   text += fmt::format("{} {}\n", order.is_locked ? "Taken from" : "Wrote",
                       runtime::shorten_path(order.lock_path, session.platform.working_folder()));
   return escape_controls(repair_utf8(std::move(text)));
@@ -60,9 +62,12 @@ const open::Goal& choose_goal(const open::Program& program, const std::optional<
   std::vector<std::string> names;
   names.reserve(program.goals.size());
   for (const open::Goal& goal : program.goals) names.push_back(goal.name);
-  if (!name) open::fail("goal_required", "say what to run, with --goal or --repository; the goals are: {}", join(names, ", "));
+  if (!name)
+    open::fail("goal_required", "say what to run, with --goal or --repository; the goals are: {}",
+               join(names, ", "));
   const open::Goal* goal = program.find_goal(*name);
-  if (goal == nullptr) open::fail("unknown_goal", "there is no goal `{}`; the goals are: {}", *name, join(names, ", "));
+  if (goal == nullptr)
+    open::fail("unknown_goal", "there is no goal `{}`; the goals are: {}", *name, join(names, ", "));
   return *goal;
 }
 
@@ -76,7 +81,8 @@ void OpenRunOptions::declare(Grammar& grammar) {
 }
 
 int check_open_program(Session& session, const std::string& file) {
-  return with_workshop(session, [&](open::Workshop&) { return show_report(session, file, check_open_file(file)); });
+  return with_workshop(session,
+                       [&](open::Workshop&) { return show_report(session, file, check_open_file(file)); });
 }
 
 int build_open_program(Session& session, const std::string& file, const OrderOptions& options,
@@ -101,7 +107,8 @@ int run_open_program(Session& session, const std::string& file, const OpenRunOpt
   const open::Budget budget = to_budget(limits);
   if (inputs.size() > 1) runtime::refuse("an Open Program takes one --input, which names a JSON file");
   return with_workshop(session, [&](open::Workshop& workshop) {
-    open::Order order = make_order(workshop, file, require_program(check_open_file(file)), options.order, budget);
+    open::Order order =
+        make_order(workshop, file, require_program(check_open_file(file)), options.order, budget);
     const open::Goal& goal = choose_goal(order.program, options.goal);
     std::optional<Value> input;
     if (!inputs.empty()) input = open::read_json_file(inputs.front(), "input_invalid", largest_input_bytes);

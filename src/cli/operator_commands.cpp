@@ -11,6 +11,7 @@
 #include "cli/job_commands.h"
 #include "cli/json_report.h"
 #include "cli/run_options.h"
+#include "open/lifecycle/claims.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/text.h"
@@ -183,6 +184,8 @@ int signal_command(Session& session, const SignalOptions& options) {
 int cancel_command(Session& session, const OneRun& options) {
   Operator desk{session.runtime, options.run};
   if (!cancel_queued_job(session, desk.record().origin)) desk.cancel();
+  if (const journal::RunOrigin& origin = desk.record().origin; runtime::is_open(origin))
+    open::cancel_run(session.runtime, origin.id);
   const int exit_code = go_on(session, desk, false);
   return exit_code == exit_codes::cancelled ? exit_codes::success : exit_code;
 }

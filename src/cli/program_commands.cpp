@@ -5,6 +5,7 @@
 #include "cli/effects_view.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
+#include "cli/open_programs.h"
 #include "cli/run_options.h"
 #include "support/unicode.h"
 
@@ -18,14 +19,16 @@ struct RunOptions {
   run::Limits limits;
   std::optional<std::string> id;
   bool start_anew = false;
+  OpenRunOptions open;
 
   void declare(Grammar& grammar) {
     grammar.add_json();
     grammar.add_store();
     program.declare(grammar);
-    add_limits(grammar, limits);
+    add_limits(grammar, limits, true);
     grammar.add("--id KEY", id, "Start the run of this id, or resume it, or report its ending");
     add_new(grammar, start_anew).excludes("--id");
+    open.declare(grammar);
   }
 };
 
@@ -59,6 +62,13 @@ Value diagnostic_as_json(const Diagnostic& diagnostic, const SourceSet& sources)
 }
 
 int run_command(Session& session, const RunOptions& options) {
+  if (is_open_file(options.program.file, options.open.is_given())) {
+    if (options.id || options.start_anew || options.limits.max_cost)
+      runtime::refuse("--id, --new and --max-cost are not for Open Programs");
+    return run_open_program(session, options.program.file, options.open, options.program.inputs,
+                            options.limits);
+  }
+  if (options.limits.max_model_calls == 0) runtime::refuse("--max-model-calls: must be a number above 0");
   std::shared_ptr<const Program> program = load_runnable(session, options.program);
   if (program->checked().entry_flows.empty() && program->checked().top_level.statements.empty()) {
     session.terminal.write_error("warning: there is nothing to run: the program has no `flow main`\n");
@@ -71,6 +81,7 @@ int run_command(Session& session, const RunOptions& options) {
 }
 
 int check_command(Session& session, const CheckCommandOptions& options) {
+  if (is_open_file(options.program.file, false)) return check_open_program(session, options.program.file);
   const std::shared_ptr<const Program> program = load(session, options.program);
   const Diagnostics& diagnostics = program->checked().diagnostics;
   const bool is_accepted =

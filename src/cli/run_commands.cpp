@@ -125,18 +125,21 @@ int resume_command(Session& session, const ResumeOptions& options) {
   if (options.all) return resume_all(session, options.changes.limits);
   const std::string run_id =
       options.run.empty() ? only_unfinished_run(session) : session.runtime.find_run(options.run).origin.id;
+  runtime::refuse_if_open(session.runtime.find_run(run_id).origin);
   return take_up(session, run_id, options.changes, false);
 }
 
 int retry_command(Session& session, const RetryOptions& options) {
   const journal::RunOrigin origin = session.runtime.find_run(options.run).origin;
   const std::string& run_id = origin.id;
+  runtime::refuse_if_open(origin);
   if (!runtime::host_of(origin).empty()) return retry_for_host(session, run_id, options.changes.limits);
   return take_up(session, run_id, options.changes, true);
 }
 
 int replay_command(Session& session, const OneRun& options) {
   const RunRecord record = session.runtime.find_run(options.run);
+  runtime::refuse_if_open(record.origin);
   Attended attended = attend(session, session.runtime.replay(record.origin.id, session.terminal));
   const bool was_cut_short = attended.ending.fault || attended.signal != 0 || attended.was_interrupted;
   // The journal ends where the run stands, and the store knows why it stands there.

@@ -8,7 +8,8 @@
 // Options that several commands on runs share.
 namespace nexa::cli {
 
-void add_limits(Grammar& grammar, run::Limits& limits);
+// An Open Program may be allowed no model request at all.
+void add_limits(Grammar& grammar, run::Limits& limits, bool may_be_open = false);
 Option& add_new(Grammar& grammar, bool& start_anew);
 
 // `--json`, `--store` and RUN.

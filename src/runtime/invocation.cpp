@@ -124,6 +124,18 @@ agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_i
           .overrides = member(invocation, "overrides")};
 }
 
+Value invoke_open(std::string_view command_line) {
+  return make_map({{"open", true}, {"host", fmt::format("the command `{}`", command_line)}});
+}
+
+bool is_open(const journal::RunOrigin& origin) {
+  return !member(member(from_portable(origin.invocation), "call"), "open").is_null();
+}
+
+void refuse_if_open(const journal::RunOrigin& origin) {
+  if (is_open(origin)) refuse("run {} belongs to an Open Program: give {} again", origin.id, host_of(origin));
+}
+
 std::string host_of(const journal::RunOrigin& origin) {
   return std::string{member_text(member(from_portable(origin.invocation), "call"), "host")};
 }
@@ -138,6 +150,7 @@ std::vector<std::string> input_names(const Value& invocation) {
 
 run::Task::Body entry_for(const Value& invocation) {
   return [invocation](run::Task& task) {
+    if (!member(invocation, "open").is_null()) return task.attachments().get<OpenEntry>().body(task);
     vm::Fiber& fiber = task.fiber();
     task.attachments().get<agent::Host>().tools = member(invocation, "tools");
     if (!member(invocation, "hosted_agent").is_null())

@@ -17,6 +17,7 @@
 //   {chat: NAME}
 //   {job: NAME, arguments}    see jobs/job.h
 //   {hosted_agent: NAME}      see agent/hosted_turn.h
+//   {open: true}              a build or activity of an Open Program, whose host is a command line
 //
 // A flow may also have a `positional` list, and be an agent, with a `method`. Any form may name the `host`
 // that it needs, and list the `tools` which that lends it.
@@ -36,6 +37,15 @@ Value invoke_agent(const Program& program, const agent::SingleTurn& turn);
 Value invoke_chat(const Program& program, const std::string& agent);
 // Throws a Refusal if the run is no agent's turn.
 agent::SingleTurn single_turn_of(const Value& invocation, std::string_view run_id);
+
+// An attachment: what a run of an Open Program does. Its command sets it before each stay.
+struct OpenEntry {
+  run::Task::Body body;
+};
+Value invoke_open(std::string_view command_line);
+bool is_open(const journal::RunOrigin& origin);
+// For `retry` and `replay`, which only that command could do.
+void refuse_if_open(const journal::RunOrigin& origin);
 
 // Empty unless only the program that started the run can go on with it.
 std::string host_of(const journal::RunOrigin& origin);

@@ -80,9 +80,10 @@ class Lexer {
     if (version == "2.4") return false;
     errors_
         .report(Code::UnknownVersion, token.span,
-                version == "3.0" ? "this is an Open Program (`language \"3.0\"`), which this Nexa cannot run"
+                version == "3.0" ? "this is an Open Program (`language \"3.0\"`), which cannot be used here"
                                  : "unknown language version")
-        .help("the supported version is \"2.4\", which is also the default");
+        .help(version == "3.0" ? "give it to `nexa check`, `build`, `run` or `open revise`"
+                               : "the versions are \"2.4\", which is the default, and \"3.0\"");
     return true;
   }
 

@@ -47,7 +47,8 @@ Value respond_to_call(AuthorService& service, const Value& call) {
     return make_map({{"jsonrpc", "2.0"}, {"id", id}, {"result", result}});
   } catch (...) {
     const Failure failure = current_failure();
-    if (failure.code() == invalid_parameters) return error_response(id, codes::invalid_parameters, failure.what());
+    if (failure.code() == invalid_parameters)
+      return error_response(id, codes::invalid_parameters, failure.what());
     Value data = failure.details();
     data.own_map().set("code", failure.code());
     return error_response(id, codes::failed, failure.what(), data);
@@ -62,7 +63,8 @@ Value respond_to_line(AuthorService& service, std::string_view line) {
     return error_response({}, codes::invalid_envelope, "the line is over 2 Mi characters");
   const std::optional<Value> message = is_text ? try_parse_data(line) : std::nullopt;
   if (!message) return error_response({}, codes::not_json, "the line is not JSON");
-  if (!is_call(*message)) return error_response({}, codes::invalid_envelope, "the line is not one JSON-RPC 2.0 call");
+  if (!is_call(*message))
+    return error_response({}, codes::invalid_envelope, "the line is not one JSON-RPC 2.0 call");
   const Value response = respond_to_call(service, *message);
   return message->as_map().find_text("id") == nullptr ? Value{} : response;
 }

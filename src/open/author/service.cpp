@@ -37,13 +37,14 @@ Budget read_budget(const Fields& fields) {
 }
 
 EvidenceContext read_context(const Fields& fields) {
-  const Fields given =
-      fields.object("context", {"subject_digest", "policy_digest", "dependencies", "now", "task_id", "revoked"});
+  const Fields given = fields.object(
+      "context", {"subject_digest", "policy_digest", "dependencies", "now", "task_id", "revoked"});
   for (const char* key : {"subject_digest", "policy_digest"}) given.text(key);
   given.text("task_id", "");
   given.texts("revoked");
   check_dependencies(given, "dependencies");
-  if (!given.any("now").is(Tag::Int) && !given.any("now").is(Tag::Float)) given.refuse("now", "must be a number");
+  if (!given.any("now").is(Tag::Int) && !given.any("now").is(Tag::Float))
+    given.refuse("now", "must be a number");
   return to_context(fields.any("context"));
 }
 
@@ -91,8 +92,9 @@ Value AuthorService::propose_revision(const Value& parameters) {
                    {"obligations", make_text_list(report.program->obligations())}});
 }
 
-std::string AuthorService::commit_draft(const std::string& program_id, const std::optional<std::string>& expected,
-                                        const Program& program, std::string_view event) {
+std::string AuthorService::commit_draft(const std::string& program_id,
+                                        const std::optional<std::string>& expected, const Program& program,
+                                        std::string_view event) {
   const Shelf& shelf = workshop_.shelf();
   while (true) {
     const std::optional<Draft> parent = find_draft(shelf, program_id);
@@ -112,7 +114,8 @@ Value AuthorService::resolve_goal(const Value& parameters) {
                             .input = fields.json("input_json", "{}"),
                             .budget = read_budget(fields)};
   const std::string goal_name = fields.name("goal");
-  if (environment_ == nullptr) fail("model_unavailable", "start `nexa author` with --environment to resolve goals");
+  if (environment_ == nullptr)
+    fail("model_unavailable", "start `nexa author` with --environment to resolve goals");
 
   const Shelf& shelf = workshop_.shelf();
   require_revision(find_draft(shelf, request.program_id), request.revision);
@@ -132,7 +135,8 @@ Value AuthorService::cancel_activity(const Value& parameters) {
 }
 
 Value AuthorService::answer(const Value& parameters) {
-  const Fields fields = read_parameters(parameters, {"program_id", "expected_revision", "request_id", "answer"});
+  const Fields fields =
+      read_parameters(parameters, {"program_id", "expected_revision", "request_id", "answer"});
   const std::string program_id = fields.name("program_id");
   const std::string expected = fields.name("expected_revision");
   const std::string text = fields.text("answer");

@@ -33,4 +33,7 @@ template <class... Arguments>
   throw Failure{std::string{code}, fmt::format(format, std::forward<Arguments>(arguments)...)};
 }
 
+// Inside a `catch`: whatever was thrown, under a code.
+Failure current_failure();
+
 }  // namespace nexa::open

@@ -7,6 +7,7 @@
 #include "open/base/failure.h"
 #include "providers/message.h"
 #include "support/nearest_name.h"
+#include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
 #include "value/operators.h"
@@ -96,6 +97,14 @@ void Fields::refuse(std::string_view key, std::string_view complaint) const {
   fail(code_, "{} {}", place_of(key), complaint);
 }
 
+void check_dependencies(const Fields& owner, std::string_view key) {
+  for (std::size_t index = 0; index < owner.list(key).size(); ++index) {
+    const Fields dependency = owner.item(key, index, {"name", "digest"});
+    dependency.name("name");
+    dependency.name("digest");
+  }
+}
+
 Value read_json_file(const std::string& path, std::string_view code, std::size_t most_bytes) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   try {
@@ -110,7 +119,8 @@ Value read_json_file(const std::string& path, std::string_view code, std::size_t
     if (error.code() == std::errc::file_too_large) fail(code, "{} is over {} MiB", path, most_bytes >> 20U);
     fail(code, "{}", error.what());
   } catch (const Raised& raised) {
-    fail(code, "{} is not JSON: {}", path, raised.error.as_error().message);
+    // What follows the place quotes the file.
+    fail(code, "{} has {}", path, cut(raised.error.as_error().message, ": ").first);
   }
 }
 

@@ -16,7 +16,8 @@ namespace nexa::open {
 class Fields {
  public:
   // `place` starts each message, as in `env.json: checks[0]`.
-  Fields(Value object, std::string_view code, std::string place, std::initializer_list<std::string_view> known);
+  Fields(Value object, std::string_view code, std::string place,
+         std::initializer_list<std::string_view> known);
 
   bool has(std::string_view key) const { return object_.as_map().find_text(key) != nullptr; }
   // Null if it is absent.
@@ -29,7 +30,8 @@ class Fields {
   // Nothing if it is absent or null.
   std::optional<std::string> text_or_null(std::string_view key) const;
   bool flag(std::string_view key, bool fallback) const;
-  std::int64_t integer(std::string_view key, std::int64_t fallback, std::int64_t least, std::int64_t most) const;
+  std::int64_t integer(std::string_view key, std::int64_t fallback, std::int64_t least,
+                       std::int64_t most) const;
   // Above 0.
   double seconds(std::string_view key, double fallback, double most) const;
   // Both are empty if it is absent.
@@ -50,6 +52,9 @@ class Fields {
   std::string_view code_;
   std::string place_;
 };
+
+// The field is a list of `{name, digest}`, if it is there.
+void check_dependencies(const Fields& owner, std::string_view key);
 
 // A file as people save it: with a byte order mark or not. Fails with that code, and says where it is wrong.
 Value read_json_file(const std::string& path, std::string_view code, std::size_t most_bytes);

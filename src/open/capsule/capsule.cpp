@@ -23,14 +23,6 @@ namespace {
 constexpr std::string_view invalid = "capsule_invalid";
 constexpr std::size_t largest_capsule_bytes = std::size_t{10} << 20U;
 
-void check_dependencies(const Fields& owner, std::string_view key) {
-  for (std::size_t index = 0; index < owner.list(key).size(); ++index) {
-    const Fields dependency = owner.item(key, index, {"name", "digest"});
-    dependency.name("name");
-    dependency.name("digest");
-  }
-}
-
 // As far as anything reads it. The evidence and policy are only for people to look at.
 void check_shape(const Fields& file) {
   const Fields capsule = file.object("capsule", {"schema_version", "language_version", "goal", "candidate",
@@ -44,15 +36,16 @@ void check_shape(const Fields& file) {
   const Fields origin = capsule.object("origin", {"source", "creator", "license"});
   for (const char* key : {"source", "creator", "license"}) origin.name(key);
 
-  const Fields candidate = capsule.object(
-      "candidate", {"schema_version", "goal_digest", "implementation", "capabilities", "origin", "dependencies"});
+  const Fields candidate = capsule.object("candidate", {"schema_version", "goal_digest", "implementation",
+                                                        "capabilities", "origin", "dependencies"});
   candidate.name("goal_digest");
   candidate.name("origin");
   candidate.texts("capabilities");
   check_dependencies(candidate, "dependencies");
   const Fields implementation = candidate.object("implementation", {"kind", "body"});
   implementation.text("body");
-  if (const std::string kind = implementation.text("kind"); kind != "value" && kind != "python" && kind != "nexa")
+  if (const std::string kind = implementation.text("kind");
+      kind != "value" && kind != "python" && kind != "nexa")
     implementation.refuse("kind", "must be `value`, `python` or `nexa`");
 }
 
@@ -83,7 +76,8 @@ Value export_capsule(Workshop& workshop, const std::string& path, const std::str
   const Value activity = find_activity(workshop, activity_id);
   const Value result = member(activity, "result");
   if (!is_accepted(result))
-    fail("capsule_unaccepted", "the activity is {}, so it has no admitted candidate", member_text(activity, "state"));
+    fail("capsule_unaccepted", "the activity is {}, so it has no admitted candidate",
+         member_text(activity, "state"));
   require_activity_admitted(workshop, activity, nullptr);
 
   Value stated = make_map();
@@ -112,9 +106,11 @@ Value export_capsule(Workshop& workshop, const std::string& path, const std::str
 Value import_capsule(Workshop& workshop, const std::string& path) {
   const std::string absolute = workshop.absolute(path);
   std::error_code unknown;
-  if (const auto size = std::filesystem::file_size(absolute, unknown); !unknown && size > largest_capsule_bytes)
+  if (const auto size = std::filesystem::file_size(absolute, unknown);
+      !unknown && size > largest_capsule_bytes)
     fail("capsule_limit", "{} is over 10 MiB", path);
-  const Fields file{read_json_file(absolute, invalid, largest_capsule_bytes), invalid, path + ":", {"digest", "capsule"}};
+  const Fields file{
+      read_json_file(absolute, invalid, largest_capsule_bytes), invalid, path + ":", {"digest", "capsule"}};
   check_shape(file);
   if (file.text("digest") != digest_of(file.any("capsule")))
     fail("capsule_corrupt", "{} has been altered since it was exported", path);

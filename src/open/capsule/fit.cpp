@@ -16,7 +16,8 @@ std::string digest_of_contract(Goal goal) {
 
 }  // namespace
 
-std::vector<std::string> find_misfits(const Value& capsule, const Goal& goal, const Environment& environment) {
+std::vector<std::string> find_misfits(const Value& capsule, const Goal& goal,
+                                      const Environment& environment) {
   const Goal original = to_goal(member(capsule, "goal"));
   const Value candidate = member(capsule, "candidate");
   const Implementation implementation = to_implementation(member(candidate, "implementation"));
@@ -29,7 +30,8 @@ std::vector<std::string> find_misfits(const Value& capsule, const Goal& goal, co
   };
 
   std::vector<std::string> misfits;
-  if (digest_of_contract(original) != digest_of_contract(goal)) misfits.emplace_back("goal_contract_mismatch");
+  if (digest_of_contract(original) != digest_of_contract(goal))
+    misfits.emplace_back("goal_contract_mismatch");
   if (goal.implementation ? implementation != *goal.implementation
                           : goal.asks_for_nexa && implementation.kind != "nexa") {
     misfits.emplace_back("explicit_implementation_mismatch");

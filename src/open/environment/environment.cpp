@@ -40,7 +40,9 @@ std::string read_variable_name(const Fields& fields, std::string_view key, std::
 }
 
 bool is_safe_endpoint(std::string_view url) {
-  const auto is_odd = [](char byte) { return byte <= ' ' || byte > '~' || std::string_view{"?#\\"}.find(byte) != std::string_view::npos; };
+  const auto is_odd = [](char byte) {
+    return byte <= ' ' || byte > '~' || std::string_view{"?#\\"}.find(byte) != std::string_view::npos;
+  };
   const auto [scheme, rest] = cut(url, "://");
   const std::string_view authority = cut(rest, "/").first;
   const std::string_view host =
@@ -63,12 +65,14 @@ std::string read_endpoint(const std::string& name, const config::Environment& va
 }
 
 ProviderSettings read_provider(const Fields& file) {
-  const Fields fields = file.object("provider", {"protocol", "api_key_env", "base_url_env", "enable_thinking"});
+  const Fields fields =
+      file.object("provider", {"protocol", "api_key_env", "base_url_env", "enable_thinking"});
   if (fields.text("protocol", "chat") != "chat") fields.refuse("protocol", "must be `chat`");
   ProviderSettings provider;
   provider.api_key_env = read_variable_name(fields, "api_key_env", provider.api_key_env);
   provider.base_url_env = read_variable_name(fields, "base_url_env", provider.base_url_env);
-  if (!fields.any("enable_thinking").is_null()) provider.enable_thinking = fields.flag("enable_thinking", false);
+  if (!fields.any("enable_thinking").is_null())
+    provider.enable_thinking = fields.flag("enable_thinking", false);
   return provider;
 }
 
@@ -105,7 +109,8 @@ Check read_check(const Fields& fields) {
         member(given, "argv").is_null()
             ? read_output_case(fields.item("cases", index, {"input_json", "expected_json"}), check)
             : read_repository_case(
-                  fields.item("cases", index, {"argv", "input_text", "expected_output", "expected_exit"}), check));
+                  fields.item("cases", index, {"argv", "input_text", "expected_output", "expected_exit"}),
+                  check));
   }
   if (check.output_cases.empty() == check.repository_cases.empty())
     fields.refuse("cases", "must have at least one case, and all of one kind");
@@ -131,7 +136,8 @@ std::vector<Dependency> read_dependencies(const Fields& file) {
     const Fields fields = file.item("dependencies", dependencies.size(), {"name", "digest"});
     const std::string name = fields.name("name");
     if (std::ranges::count(reserved_dependencies, name) > 0)
-      fail("reserved_dependency", "a dependency may not be named any of: {}", join(reserved_dependencies, ", "));
+      fail("reserved_dependency", "a dependency may not be named any of: {}",
+           join(reserved_dependencies, ", "));
     if (!names.insert(name).second) fields.refuse("name", "is that of an earlier dependency");
     dependencies.push_back({name, fields.name("digest")});
   }
@@ -164,23 +170,24 @@ Value meaning_of(const Environment& environment) {
   for (const Check& check : environment.checks) checks.own_map().set(check.name, check.digest);
   Value provider;
   if (const auto& given = environment.provider) {
-    provider = make_map({{"api_key_env", given->api_key_env},
-                         {"base_url_env", given->base_url_env},
-                         {"enable_thinking", given->enable_thinking ? Value{given->enable_thinking == true} : Value{}}});
+    provider = make_map(
+        {{"api_key_env", given->api_key_env},
+         {"base_url_env", given->base_url_env},
+         {"enable_thinking", given->enable_thinking ? Value{given->enable_thinking == true} : Value{}}});
   }
   const ExecutionLimits& limits = environment.limits;
-  return make_map(
-      {{"image", environment.image},
-       {"model", environment.model},
-       {"model_pinned", environment.model_pinned},
-       {"allow_model", environment.allow_model},
-       {"provider", provider},
-       {"checks", checks},
-       {"dependencies", to_value(environment.dependencies)},
-       {"capabilities", make_text_list(environment.capabilities)},
-       {"executor", environment.executor},
-       {"python", environment.python},
-       {"limits", make_list({limits.memory_mb, limits.pids, limits.seconds, limits.output_bytes, limits.fuel})}});
+  return make_map({{"image", environment.image},
+                   {"model", environment.model},
+                   {"model_pinned", environment.model_pinned},
+                   {"allow_model", environment.allow_model},
+                   {"provider", provider},
+                   {"checks", checks},
+                   {"dependencies", to_value(environment.dependencies)},
+                   {"capabilities", make_text_list(environment.capabilities)},
+                   {"executor", environment.executor},
+                   {"python", environment.python},
+                   {"limits", make_list({limits.memory_mb, limits.pids, limits.seconds, limits.output_bytes,
+                                         limits.fuel})}});
 }
 
 }  // namespace
@@ -237,7 +244,8 @@ std::vector<Dependency> to_dependencies(const Value& list) {
   std::vector<Dependency> dependencies;
   if (!list.is(Tag::List)) return dependencies;
   for (const Value& item : list.items())
-    dependencies.push_back({std::string{member_text(item, "name")}, std::string{member_text(item, "digest")}});
+    dependencies.push_back(
+        {std::string{member_text(item, "name")}, std::string{member_text(item, "digest")}});
   return dependencies;
 }
 

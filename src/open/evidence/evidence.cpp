@@ -37,7 +37,8 @@ bool is_revoked(const Value& record, const EvidenceContext& context) {
 
 std::vector<std::string> stale_reasons(const Value& record, const EvidenceContext& context) {
   std::vector<std::string> reasons;
-  if (member_text(record, "subject_digest") != context.subject_digest) reasons.emplace_back("subject_changed");
+  if (member_text(record, "subject_digest") != context.subject_digest)
+    reasons.emplace_back("subject_changed");
   if (member_text(record, "policy_digest") != context.policy_digest) reasons.emplace_back("policy_changed");
   DigestsByName present = by_name(context.dependencies);
   for (const auto& [name, digest] : dependencies_in(record)) {
@@ -66,11 +67,13 @@ struct Pool {
   std::string_view task_id;
 
   std::string name() const {
-    return "newest/" + digest_of(make_list({subject_digest, policy_digest, dependencies, requirement, kind, task_id}));
+    return "newest/" +
+           digest_of(make_list({subject_digest, policy_digest, dependencies, requirement, kind, task_id}));
   }
 };
 
-std::optional<Value> find_stored(const Shelf& shelf, const Value& requirement, const EvidenceContext& context) {
+std::optional<Value> find_stored(const Shelf& shelf, const Value& requirement,
+                                 const EvidenceContext& context) {
   Pool pool{context.subject_digest, context.policy_digest, to_value(context.dependencies),
             member_text(requirement, "name"), member_text(requirement, "kind")};
   std::optional<std::string> digest = shelf.name(pool.name());
@@ -115,7 +118,8 @@ Value make_policy(const Goal& goal, const Environment& environment) {
         make_map({{"name", name}, {"kind", kind}, {"checker_digest", checker}, {"dependencies", names}}));
   };
   require(typecheck, deterministic, digest_of(make_map({{"type", goal.return_type}})));
-  for (const std::string& name : goal.checks) require(name, deterministic, environment.find_check(name)->digest);
+  for (const std::string& name : goal.checks)
+    require(name, deterministic, environment.find_check(name)->digest);
   for (const std::string& rule : goal.reviews)
     require(rule, model_review, digest_of(make_map({{"rule", rule}, {"model", environment.model}})));
   return make_map({{"name", "goal:" + goal.name}, {"requirements", make_list(std::move(requirements))}});
@@ -123,8 +127,9 @@ Value make_policy(const Goal& goal, const Environment& environment) {
 
 std::vector<Dependency> dependencies_of(std::string goal_digest, const Environment& environment,
                                         std::string input_digest) {
-  std::vector<Dependency> all{
-      {"goal", std::move(goal_digest)}, {"environment", environment.digest}, {"input", std::move(input_digest)}};
+  std::vector<Dependency> all{{"goal", std::move(goal_digest)},
+                              {"environment", environment.digest},
+                              {"input", std::move(input_digest)}};
   all.insert(all.end(), environment.dependencies.begin(), environment.dependencies.end());
   return all;
 }

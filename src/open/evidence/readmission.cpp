@@ -49,8 +49,8 @@ Admission require_admitted(Workshop& workshop, const Value& result, const Enviro
   Admission admission = readmit(workshop, result, environment).admission;
   if (admission.is_accepted()) return admission;
   throw Failure{"evidence_stale",
-                fmt::format("the evidence for the goal `{}` no longer holds: {}", member_text(result, "goal_name"),
-                            join(admission.reasons, ", ")),
+                fmt::format("the evidence for the goal `{}` no longer holds: {}",
+                            member_text(result, "goal_name"), join(admission.reasons, ", ")),
                 make_map({{"reasons", make_text_list(admission.reasons)}})};
 }
 
@@ -58,7 +58,8 @@ Value explain_evidence(Workshop& workshop, const Value& result, const Environmen
   const auto [context, admission] = readmit(workshop, result, &environment);
   Value evidence = make_list();
   for (const Value& record : member_items(result, "evidence"))
-    evidence.own_items().push_back(make_map({{"record", record}, {"validity", validity_of(record, context)}}));
+    evidence.own_items().push_back(
+        make_map({{"record", record}, {"validity", validity_of(record, context)}}));
   return make_map({{"admission", to_value(admission)}, {"evidence", evidence}});
 }
 

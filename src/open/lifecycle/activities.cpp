@@ -79,7 +79,8 @@ Plan make_plan(Workshop& workshop, const Order& order, const Value& head, const 
     }
   }
   if (!order.capsule_id.empty()) {
-    if (goal.is_built()) fail("stage_mismatch", "a capsule is for a runtime goal, and `{}` is built", goal.name);
+    if (goal.is_built())
+      fail("stage_mismatch", "a capsule is for a runtime goal, and `{}` is built", goal.name);
     plan.steps.back() = {&goal, Step::Source::Capsule, workshop.shelf().object("capsule", order.capsule_id)};
   } else if (goal.is_built() && input) {
     plan.steps.push_back({&goal, Step::Source::Build, plan.known.at(goal.name)});
@@ -89,12 +90,13 @@ Plan make_plan(Workshop& workshop, const Order& order, const Value& head, const 
 
 Claim claim_activity(const Shelf& shelf, const Order& order, const Value& head, const Goal& goal,
                      const std::optional<Value>& input) {
-  const Value asked = make_map({{"program_id", order.program_id},
-                                {"revision", member(head, "revision")},
-                                {"artifact_digest", member(head, "artifact_digest")},
-                                {"capsule_digest", order.capsule_id.empty() ? Value{} : Value{order.capsule_id}},
-                                {"goal", goal.name},
-                                {"input_json", canonical_json(input.value_or(make_map()))}});
+  const Value asked =
+      make_map({{"program_id", order.program_id},
+                {"revision", member(head, "revision")},
+                {"artifact_digest", member(head, "artifact_digest")},
+                {"capsule_digest", order.capsule_id.empty() ? Value{} : Value{order.capsule_id}},
+                {"goal", goal.name},
+                {"input_json", canonical_json(input.value_or(make_map()))}});
   const Value work = make_list({asked, goal.is_built() && input.has_value(), order.environment.executor});
   return claim_run(shelf, work, [&](Shelf::Edits& edits, const Claim& claim) {
     Value activity = asked;
@@ -145,14 +147,17 @@ Value run_activity(Workshop& workshop, Order& order, const Value& head, const Go
 
   Job job{workshop, order.environment, order.budget, plan, claim.run_id};
   std::unique_ptr<runtime::Execution> execution = job.begin(order.program_path);
-  if (member_text(set_state(shelf, claim.run_id, "running"), "state") == "cancelled") execution->run()->cancel();
+  if (member_text(set_state(shelf, claim.run_id, "running"), "state") == "cancelled")
+    execution->run()->cancel();
   const std::vector<Value> results = job.conclude(workshop.attend(std::move(execution)));
 
   std::map<std::string, Value, std::less<>> known = plan.known;
-  for (const Value& result : results) known.insert_or_assign(std::string{member_text(result, "goal_name")}, result);
+  for (const Value& result : results)
+    known.insert_or_assign(std::string{member_text(result, "goal_name")}, result);
   Value dependency_results = make_list();
   for (const Goal* needed : order.program.in_order({&goal})) {
-    if (needed != &goal && known.contains(needed->name)) dependency_results.own_items().push_back(known[needed->name]);
+    if (needed != &goal && known.contains(needed->name))
+      dependency_results.own_items().push_back(known[needed->name]);
   }
   const Value last = results.empty() ? Value{} : results.back();
   Value ended = update(shelf, claim.run_id, [&](Value& activity, Shelf::Edits& edits) {
@@ -199,7 +204,8 @@ void mark_interrupted(Workshop& workshop, std::string_view program_id) {
   for (const auto& [id, claim] : shelf.names({.prefix = unended_prefix(program_id)})) {
     const std::optional<journal::RunRecord> run = shelf.store().find(id);
     if (run && shelf.store().is_owned(id)) continue;
-    set_state(shelf, id, run && run->summary.status == journal::Status::Cancelled ? "cancelled" : "interrupted");
+    set_state(shelf, id,
+              run && run->summary.status == journal::Status::Cancelled ? "cancelled" : "interrupted");
   }
 }
 

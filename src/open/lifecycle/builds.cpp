@@ -47,12 +47,13 @@ class Pass {
     Plan plan{.extras = Plan::Extras::Dependencies};
     for (const Goal* goal : build_goals(order.program)) {
       check_can_resolve(*goal, order.environment, make_map({{"dependencies", make_map()}}));
-      plan.steps.push_back(locked.is_null()
-                               ? Step{goal}
-                               : Step{goal, Step::Source::Lock, member_items(locked, "results")[plan.steps.size()]});
+      plan.steps.push_back(locked.is_null() ? Step{goal}
+                                            : Step{goal, Step::Source::Lock,
+                                                   member_items(locked, "results")[plan.steps.size()]});
     }
     if (plan.steps.empty()) return;
-    claim_ = claim_run(shelf_, make_list({latest_name(order), order.environment.executor, digest_of(locked)}));
+    claim_ =
+        claim_run(shelf_, make_list({latest_name(order), order.environment.executor, digest_of(locked)}));
     Job& job = job_.emplace(workshop, order.environment, order.budget, std::move(plan), claim_.run_id);
     results_ = job.attend(order.program_path);
   }
@@ -95,8 +96,8 @@ Value build_afresh(Workshop& workshop, Order& order, bool writes_lock) {
 // All that an accepted result says, apart from when and by which run it was found out.
 std::string essence_of(const Value& result) {
   const Value context = member(result, "context");
-  return canonical_json(make_list({member(result, "status"), member(result, "output_json"), member(result, "policy"),
-                                   member(context, "dependencies")}));
+  return canonical_json(make_list({member(result, "status"), member(result, "output_json"),
+                                   member(result, "policy"), member(context, "dependencies")}));
 }
 
 void judge_again(Workshop& workshop, Order& order, const Value& artifact) {
@@ -109,10 +110,11 @@ void judge_again(Workshop& workshop, Order& order, const Value& artifact) {
   pass.finish();
   const Value& result = *differing;
   if (!is_accepted(result) && member_text(result, "status") != "rejected") refuse_build(result);
-  throw Failure{"evidence_stale",
-                fmt::format("the lock's candidate for the goal `{}` {} here", member_text(result, "goal_name"),
-                            is_accepted(result) ? "gives another output" : "is not admitted"),
-                make_map({{"result", result}})};
+  throw Failure{
+      "evidence_stale",
+      fmt::format("the lock's candidate for the goal `{}` {} here", member_text(result, "goal_name"),
+                  is_accepted(result) ? "gives another output" : "is not admitted"),
+      make_map({{"result", result}})};
 }
 
 std::vector<std::string> objections_to(Workshop& workshop, const Order& order, const Value& artifact) {
@@ -167,7 +169,8 @@ Value find_or_build(Workshop& workshop, Order& order) {
 
 void refuse_missing_credential(const Value& result) {
   if (member_text(result, "reason") == "credential_unavailable")
-    throw Failure{"credential_unavailable", std::string{member_text(result, "message")}, make_map({{"result", result}})};
+    throw Failure{"credential_unavailable", std::string{member_text(result, "message")},
+                  make_map({{"result", result}})};
 }
 
 }  // namespace nexa::open

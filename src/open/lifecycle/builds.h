@@ -12,8 +12,8 @@ namespace nexa::open {
 // In the order in which they are resolved.
 std::vector<const Goal*> build_goals(const Program& program);
 
-// Gives the lock's artifact if the order is locked. Otherwise resolves every build goal afresh, and writes the
-// lock. Fails with `build_blocked` if a goal is not accepted.
+// Gives the lock's artifact if the order is locked. Otherwise resolves every build goal afresh, and writes
+// the lock. Fails with `build_blocked` if a goal is not accepted.
 Value build(Workshop& workshop, Order& order);
 
 // The same, but it reuses the latest artifact that is still admitted, and leaves the lock to the caller.

@@ -30,8 +30,8 @@ bool is_result_for(const Value& result, const Goal& goal) {
 bool has_results_for(const Value& artifact, const Program& program) {
   const std::vector<const Goal*> goals = build_goals(program);
   const std::span<const Value> results = member_items(artifact, "results");
-  return std::ranges::equal(results, goals,
-                            [](const Value& result, const Goal* goal) { return is_result_for(result, *goal); });
+  return std::ranges::equal(
+      results, goals, [](const Value& result, const Goal* goal) { return is_result_for(result, *goal); });
 }
 
 }  // namespace
@@ -68,7 +68,8 @@ Value read_lock(const Order& order) {
   require_same("program_digest", digest_of(order.program), "program");
   require_same("environment_digest", order.environment.digest, "environment, or its provider's URL,");
 
-  bool is_intact = lock.text("artifact_digest") == digest_of(artifact) && has_results_for(artifact, order.program);
+  bool is_intact =
+      lock.text("artifact_digest") == digest_of(artifact) && has_results_for(artifact, order.program);
   for (const char* key : {"compiler_version", "program_digest", "environment_digest"})
     is_intact &= lock.text(key) == member_text(artifact, key);
   if (!is_intact) lock.refuse("artifact", "has been altered; `nexa build` writes a new lock");

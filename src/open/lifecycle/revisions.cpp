@@ -33,13 +33,15 @@ std::string plan_revision(const Shelf& shelf, Shelf::Edits& edits, EventWriter& 
 }
 
 // Nothing if another process got in between.
-std::optional<Value> try_to_activate(const Shelf& shelf, const Order& order, const std::string& artifact_digest) {
+std::optional<Value> try_to_activate(const Shelf& shelf, const Order& order,
+                                     const std::string& artifact_digest) {
   const std::optional<std::string> head_digest = shelf.name(head_name(order.program_id));
   const Value old_head = head_digest ? shelf.object("head", *head_digest) : Value{};
   Shelf::Edits edits{shelf};
   EventWriter events{shelf, edits, order.program_id};
   const std::string revision = plan_revision(shelf, edits, events, order);
-  if (member_text(old_head, "revision") == revision && member_text(old_head, "artifact_digest") == artifact_digest)
+  if (member_text(old_head, "revision") == revision &&
+      member_text(old_head, "artifact_digest") == artifact_digest)
     return old_head;
 
   Value head = make_versioned({{"program_id", order.program_id},
@@ -74,8 +76,9 @@ Program program_of(const Shelf& shelf, const Draft& draft) {
 void require_revision(const std::optional<Draft>& draft, const std::optional<std::string>& expected) {
   if (draft ? expected == draft->revision : !expected) return;
   const std::string message =
-      draft ? fmt::format("the program's draft is revision {}; to replace it, give that as the expected revision",
-                          draft->revision)
+      draft ? fmt::format(
+                  "the program's draft is revision {}; to replace it, give that as the expected revision",
+                  draft->revision)
             : "the program has no draft yet, so no revision can be expected";
   throw Failure{"revision_conflict", message,
                 make_map({{"current_revision", draft ? Value{draft->revision} : Value{}}})};
@@ -86,9 +89,10 @@ std::string plan_draft(Shelf::Edits& edits, std::string_view program_id, const s
   // The stored program has its spans, which its digest leaves out.
   const std::string program_digest = digest_of(program);
   edits.set("program/" + program_digest, edits.put("program", to_value(program)));
-  std::string revision = edits.put("revision", make_versioned({{"parent", parent ? Value{parent->revision} : Value{}},
-                                                               {"program_digest", program_digest},
-                                                               {"environment_digest", environment_digest}}));
+  std::string revision =
+      edits.put("revision", make_versioned({{"parent", parent ? Value{parent->revision} : Value{}},
+                                            {"program_digest", program_digest},
+                                            {"environment_digest", environment_digest}}));
   edits.expect(draft_name(program_id), parent ? std::optional{parent->revision} : std::nullopt);
   edits.set(draft_name(program_id), revision);
   return revision;

@@ -43,18 +43,21 @@ Job::Job(Workshop& workshop, const Environment& environment, Budget& budget, Pla
 std::unique_ptr<runtime::Execution> Job::begin(const std::string& program_path) {
   runtime::Runtime& runtime = workshop_.runtime();
   journal::Store& store = workshop_.shelf().store();
-  const run::Task::Body entry = [this](run::Task& task) { return run_steps(task); };
   try {
     std::unique_ptr<runtime::Execution> execution;
     if (store.find(run_id_)) {
       const std::vector<journal::Entry> entries = store.entries(run_id_);
       const io::Duration time_at_work{entries.empty() ? 0 : entries.back().active_time_us};
-      execution = runtime.resume(run_id_, {.limits = limits_after(time_at_work), .entry = entry}, workshop_.console());
+      execution = runtime.resume(run_id_, {.limits = limits_after(time_at_work), .has_host = true},
+                                 workshop_.console());
     } else {
-      execution = runtime.start(empty_program(workshop_, program_path), runtime::invoke_open(workshop_.command()),
-                                {.id = run_id_, .limits = limits_after({}), .entry = entry}, workshop_.console());
+      execution =
+          runtime.start(empty_program(workshop_, program_path), runtime::invoke_open(workshop_.command()),
+                        {.id = run_id_, .limits = limits_after({})}, workshop_.console());
     }
-    return execution->run() != nullptr ? std::move(execution) : runtime.replay(run_id_, workshop_.console(), entry);
+    if (execution->run() == nullptr) execution = runtime.replay(run_id_, workshop_.console());
+    execution->run()->attachments().get<runtime::OpenEntry>().body = std::bind_front(&Job::run_steps, this);
+    return execution;
   } catch (const journal::Conflict&) {
     fail("operation_busy", "another process is doing just this, as run {}", run_id_);
   }
@@ -101,7 +104,8 @@ Value Job::inputs_for(const Step& step) const {
     digests.own_map().set(name, digest_of(result));
   }
   inputs.own_map().set("dependencies", values);
-  if (plan_.extras == Plan::Extras::DependenciesAndEvidence) inputs.own_map().set("dependency_evidence", digests);
+  if (plan_.extras == Plan::Extras::DependenciesAndEvidence)
+    inputs.own_map().set("dependency_evidence", digests);
   return inputs;
 }
 

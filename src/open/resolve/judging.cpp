@@ -18,7 +18,8 @@ constexpr Declaration admitting{.name = "open.admit",
                                 .help = "Stores a candidate's evidence, and says whether it is admitted.",
                                 .effect = EffectClass::Write,
                                 .leaves_evidence = true};
-constexpr Declaration recalling{"open.recall", "", "Finds stored evidence that still holds.", EffectClass::Read};
+constexpr Declaration recalling{"open.recall", "", "Finds stored evidence that still holds.",
+                                EffectClass::Read};
 
 bool has_passed(const Value& record) {
   return member_flag(record, "passed");
@@ -58,7 +59,8 @@ vm::Routine<std::string> Resolution::judge(const Bench& bench, Value candidate) 
   std::vector<Value> failed;
   for (const Value& found : result_.evidence) {
     if (!has_passed(found))
-      failed.push_back(make_map({{"name", member(found, "requirement")}, {"detail", member(found, "detail")}}));
+      failed.push_back(
+          make_map({{"name", member(found, "requirement")}, {"detail", member(found, "detail")}}));
   }
   co_return make_feedback(to_value(implementation), reasons, std::move(failed));
 }
@@ -113,8 +115,10 @@ vm::Routine<Verdict> Resolution::review(const Bench& bench, const Trial& trial, 
   const Value request = review_request(goal_, rule, inputs_, trial.implementation, output);
   const ModelAnswer answer = co_await ask_model(bench, goal_.name, request);
   if (!member(answer.json, "passed").is(Tag::Bool))
-    fail("invalid_review", "{}", answer.flaw.empty() ? "the review's `passed` is not true or false" : answer.flaw);
-  co_return Verdict{.passed = has_passed(answer.json), .detail = std::string{member_text(answer.json, "detail")}};
+    fail("invalid_review", "{}",
+         answer.flaw.empty() ? "the review's `passed` is not true or false" : answer.flaw);
+  co_return Verdict{.passed = has_passed(answer.json),
+                    .detail = std::string{member_text(answer.json, "detail")}};
 }
 
 void Resolution::record(const Bench& bench, const Value& requirement, const Verdict& verdict) {
@@ -151,15 +155,17 @@ void Resolution::file(Shelf::Edits& edits) const {
 }
 
 vm::Routine<std::vector<std::string>> Resolution::admit_candidate(const Bench& bench) {
-  const std::function<run::PlannedChange(journal::Store&, const std::string&)> plan = [&](auto&, const auto&) {
+  const std::function<run::PlannedChange(journal::Store&, const std::string&)> plan = [&](auto&,
+                                                                                          const auto&) {
     const Shelf& shelf = bench.workshop.shelf();
     EvidenceContext context = context_;
     context.now = std::max(bench.workshop.now(), context_.now);
     const Admission admission = admit(shelf, result_.policy, context, result_.evidence, fresh_);
     Shelf::Edits edits{shelf};
     file(edits);
-    return run::PlannedChange{std::move(edits).take(), make_map({{"accepted", admission.is_accepted()},
-                                                                 {"reasons", make_text_list(admission.reasons)}})};
+    return run::PlannedChange{
+        std::move(edits).take(),
+        make_map({{"accepted", admission.is_accepted()}, {"reasons", make_text_list(admission.reasons)}})};
   };
   Value arguments = make_map({{"goal", goal_.name}, {"candidate", context_.subject_digest}});
   const Value admission = co_await run::change_store(bench.task, admitting, std::move(arguments), plan);

@@ -30,7 +30,8 @@ class EnvironmentProvider final : public providers::Provider {
 
   Call prepare(const providers::Request& request, providers::TextSink on_text) override {
     Call call = chat_->prepare(request, std::move(on_text));
-    if (enable_thinking_) call.request.body.insert(1, fmt::format(R"("enable_thinking":{},)", *enable_thinking_));
+    if (enable_thinking_)
+      call.request.body.insert(1, fmt::format(R"("enable_thinking":{},)", *enable_thinking_));
     return call;
   }
 
@@ -62,12 +63,14 @@ Value objection_to_request(const Bench& bench) {
   if (budget.deadline && bench.task.world().loop.steady_time() >= *budget.deadline)
     return objection("resolution_timeout", "the time that --timeout allows has run out");
   if (!bench.environment.allow_model || !provider)
-    return objection("model_unavailable", "it needs a model, so the environment needs `allow_model` and `provider`");
+    return objection("model_unavailable",
+                     "it needs a model, so the environment needs `allow_model` and `provider`");
   if (usage_of(bench).model_calls >= budget.max_model_calls)
     return objection("model_call_budget", "the requests that --max-model-calls allows are spent");
   if (usage_of(bench).tokens() >= budget.max_tokens) return tokens_spent();
   if (key_of(bench, *provider).empty())
-    return objection("credential_unavailable", fmt::format("set {} to the provider's key", provider->api_key_env));
+    return objection("credential_unavailable",
+                     fmt::format("set {} to the provider's key", provider->api_key_env));
   return {};
 }
 
@@ -84,7 +87,8 @@ class Asking final : public io::Activity {
         provider_{{settings.base_url, key_, bench.environment.model, "max_completion_tokens"},
                   settings.enable_thinking},
         format_{.name = "nexa_response", .schema = member(request, "response_schema")},
-        messages_{providers::make_message(providers::Role::User, std::string{opening_line} + to_json(request))} {
+        messages_{
+            providers::make_message(providers::Role::User, std::string{opening_line} + to_json(request))} {
     const Budget& budget = bench.budget;
     request_.max_tokens =
         std::clamp<std::int64_t>(budget.max_tokens - usage_of(bench).tokens(), 1, budget.max_output_tokens);
@@ -100,7 +104,8 @@ class Asking final : public io::Activity {
     if (const auto* reply = std::get_if<providers::Reply>(&answer)) return run::Succeeded{to_record(*reply)};
     // Servers quote the key that they refuse.
     const std::string& message = std::get<providers::Failure>(answer).message;
-    return blocked_by("provider_failed", key_.size() < shortest_key ? message : replace_all(message, key_, "[key]"));
+    return blocked_by("provider_failed",
+                      key_.size() < shortest_key ? message : replace_all(message, key_, "[key]"));
   }
 
   static constexpr std::size_t shortest_key = 4;

@@ -41,9 +41,10 @@ std::string instructions_for(std::string_view kind) {
       "`feedback`, if any, says why your last attempt was refused. Leave `clarification` empty, unless you "
       "cannot go on without asking the author a question.",
       kind, describe_body(kind),
-      kind == "value" ? ""
-                      : "`solve` takes one object like `inputs` and returns the result. It is also checked on "
-                        "other inputs, which you cannot see. ");
+      kind == "value"
+          ? ""
+          : "`solve` takes one object like `inputs` and returns the result. It is also checked on "
+            "other inputs, which you cannot see. ");
 }
 
 std::string_view describe_type(std::string_view type) {
@@ -55,8 +56,10 @@ std::string_view describe_type(std::string_view type) {
   if (type == "Json") return "any JSON value";
   if (type != "Patch") return "a JSON object";
   return "exactly {base_digest, changes: [{path, before_digest, content}]}. `base_digest` is "
-         "inputs.repository_digest. Each `path` is that of one of inputs.repository.files, and is given once; "
-         "`before_digest` is inputs.file_digests[path]; `content` is the whole new file, or null to delete it";
+         "inputs.repository_digest. Each `path` is that of one of inputs.repository.files, and is given "
+         "once; "
+         "`before_digest` is inputs.file_digests[path]; `content` is the whole new file, or null to delete "
+         "it";
 }
 
 // A span holds a path, which is no business of a provider's.
@@ -75,14 +78,14 @@ std::string_view kind_wanted_for(const Goal& goal) {
 
 Value implementation_request(const Goal& goal, const Value& inputs, std::string_view feedback) {
   const std::string_view kind = kind_wanted_for(goal);
-  Value request = make_map(
-      {{"operation", "implement"},
-       {"goal", without_span(goal)},
-       {"inputs", inputs},
-       {"feedback", feedback},
-       {"instructions", instructions_for(kind)},
-       {"response_schema", parse_json(fmt::format(proposal_schema, kind))},
-       {"output_contract", fmt::format("The result is {}.", describe_type(goal.return_type))}});
+  Value request =
+      make_map({{"operation", "implement"},
+                {"goal", without_span(goal)},
+                {"inputs", inputs},
+                {"feedback", feedback},
+                {"instructions", instructions_for(kind)},
+                {"response_schema", parse_json(fmt::format(proposal_schema, kind))},
+                {"output_contract", fmt::format("The result is {}.", describe_type(goal.return_type))}});
   if (kind == "nexa") request.own_map().set("language_guide", nexa_language_guide());
   return request;
 }

@@ -39,13 +39,15 @@ void check_can_resolve(const Goal& goal, const Environment& environment, const V
   }
   for (const std::string& capability : goal.capabilities) {
     if (!environment.allows(capability))
-      fail("capability_denied", "the environment does not allow `{}`, which `{}` asks for", capability, goal.name);
+      fail("capability_denied", "the environment does not allow `{}`, which `{}` asks for", capability,
+           goal.name);
   }
   const bool may_patch =
       goal.return_type == "Patch" && goal.has_capability("repo.read") && goal.has_capability("sandbox.write");
   for (const std::string& name : goal.checks) {
     if (!may_patch && !environment.find_check(name)->repository_cases.empty())
-      fail("capability_denied", "the check `{}` needs a `Patch` goal with `repo.read` and `sandbox.write`", name);
+      fail("capability_denied", "the check `{}` needs a `Patch` goal with `repo.read` and `sandbox.write`",
+           name);
   }
   if (!inputs.is(Tag::Map)) fail("input_type", "the input of `{}` must be a JSON object", goal.name);
   for (const auto& [name, type] : goal.parameters) {
@@ -57,7 +59,10 @@ void check_can_resolve(const Goal& goal, const Environment& environment, const V
 }
 
 Resolution::Resolution(Step step, Value inputs)
-    : step_{std::move(step)}, goal_{*step_.goal}, inputs_{std::move(inputs)}, result_{.goal_name = goal_.name} {}
+    : step_{std::move(step)},
+      goal_{*step_.goal},
+      inputs_{std::move(inputs)},
+      result_{.goal_name = goal_.name} {}
 
 vm::Routine<> Resolution::run(const Bench& bench) {
   try {
@@ -92,7 +97,8 @@ std::optional<Value> Resolution::given_candidate(const Environment& environment)
     return make_candidate(environment, *goal_.implementation, "author");
   }
   if (step_.source != Step::Source::Capsule) return given;
-  if (const std::vector<std::string> misfits = find_misfits(step_.given, goal_, environment); !misfits.empty())
+  if (const std::vector<std::string> misfits = find_misfits(step_.given, goal_, environment);
+      !misfits.empty())
     fail("capsule_rejected:" + join(misfits, ","), "the capsule does not fit this goal and environment");
   return make_candidate(environment, to_implementation(member(given, "implementation")),
                         member_text(given, "origin"));
@@ -113,7 +119,8 @@ vm::Routine<> Resolution::ask_until_admitted(const Bench& bench) {
   while (result_.status.empty()) {
     const Value request = implementation_request(goal_, inputs_, feedback);
     const ModelAnswer answer = co_await ask_model(bench, goal_.name, request);
-    if (const std::string_view question = member_text(answer.json, "clarification"); !trim(question).empty()) {
+    if (const std::string_view question = member_text(answer.json, "clarification");
+        !trim(question).empty()) {
       result_.clarification = question;
       fail("clarification_required", "the model asks: {}", question);
     }

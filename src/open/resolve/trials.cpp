@@ -122,7 +122,8 @@ std::string find_type_fault(const Trial& trial, const Value& output) {
 Work plan_output_cases(const Implementation& implementation, const Check& check) {
   std::vector<std::pair<std::string, std::string>> cases;
   cases.reserve(check.output_cases.size());
-  for (const auto& [input, expected] : check.output_cases) cases.emplace_back(canonical_json(input), expected);
+  for (const auto& [input, expected] : check.output_cases)
+    cases.emplace_back(canonical_json(input), expected);
   return [implementation, cases = std::move(cases)](Executor& executor) {
     Report report;
     for (std::size_t index = 0; index < cases.size() && report.fault.empty(); ++index) {
@@ -162,16 +163,17 @@ Work plan_repository_cases(std::vector<RepositoryFile> files, const Check& check
 
 vm::Routine<Verdict> try_on_inputs(const Bench& bench, const Trial& trial) {
   const std::function<Work()> plan = [&]() -> Work {
-    return [implementation = trial.implementation, inputs = canonical_json(trial.inputs)](Executor& executor) {
-      Solution solution = executor.solve(implementation.kind, implementation.body, inputs);
-      Report report{.log = std::move(solution.log), .executor = executor.record_for(implementation.kind)};
-      if (solution.failure) {
-        report.fault = describe(*solution.failure);
-      } else {
-        report.outputs.push_back(std::move(solution.output_json));
-      }
-      return report;
-    };
+    return
+        [implementation = trial.implementation, inputs = canonical_json(trial.inputs)](Executor& executor) {
+          Solution solution = executor.solve(implementation.kind, implementation.body, inputs);
+          Report report{.log = std::move(solution.log), .executor = executor.record_for(implementation.kind)};
+          if (solution.failure) {
+            report.fault = describe(*solution.failure);
+          } else {
+            report.outputs.push_back(std::move(solution.output_json));
+          }
+          return report;
+        };
   };
   const Afterthought check_type = [&](Report& report) {
     if (report.fault.empty()) report.fault = find_type_fault(trial, parse_json(report.outputs.front()));
@@ -180,7 +182,8 @@ vm::Routine<Verdict> try_on_inputs(const Bench& bench, const Trial& trial) {
   co_return co_await perform_trial(bench, executing, std::move(arguments), plan, check_type);
 }
 
-vm::Routine<Verdict> try_check(const Bench& bench, const Trial& trial, const Check& check, const Value& output) {
+vm::Routine<Verdict> try_check(const Bench& bench, const Trial& trial, const Check& check,
+                               const Value& output) {
   const std::function<Work()> plan = [&] {
     return check.repository_cases.empty() ? plan_output_cases(trial.implementation, check)
                                           : plan_repository_cases(patched_files(output, trial.inputs), check);

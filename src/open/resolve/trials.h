@@ -28,6 +28,7 @@ struct Trial {
 // Both throw a Failure if nothing could be found out.
 vm::Routine<Verdict> try_on_inputs(const Bench& bench, const Trial& trial);
 // `output` is what the candidate gave for the trial's inputs.
-vm::Routine<Verdict> try_check(const Bench& bench, const Trial& trial, const Check& check, const Value& output);
+vm::Routine<Verdict> try_check(const Bench& bench, const Trial& trial, const Check& check,
+                               const Value& output);
 
 }  // namespace nexa::open

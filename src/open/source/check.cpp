@@ -100,9 +100,9 @@ std::string render_diagnostics(const CheckReport& report) {
   std::string text;
   for (const Value& diagnostic : report.diagnostics) {
     const Value span = member(diagnostic, "span");
-    std::string line = fmt::format("{}:{}:{}: {}: {}", member_text(span, "path"), member(span, "line").as_int(),
-                                   member(span, "column").as_int(), member_text(diagnostic, "code"),
-                                   member_text(diagnostic, "message"));
+    std::string line = fmt::format("{}:{}:{}: {}: {}", member_text(span, "path"),
+                                   member(span, "line").as_int(), member(span, "column").as_int(),
+                                   member_text(diagnostic, "code"), member_text(diagnostic, "message"));
     std::ranges::replace(line, '\n', ' ');
     text += escape_controls(line) + "\n";
   }

@@ -96,7 +96,8 @@ class Rules {
       } else if (requirements.emplace(keyword, clause.words.front().text).second) {
         read_requirement(clause, goal);
       } else {
-        findings_.add("duplicate_requirement", clause.words.front().span, "this `{}` is given twice", keyword);
+        findings_.add("duplicate_requirement", clause.words.front().span, "this `{}` is given twice",
+                      keyword);
       }
     }
     if (written.is_whole && !seen.contains("intent")) {
@@ -127,7 +128,8 @@ class Rules {
         goal.intent = word.text;
       } else if (keyword == "stage") {
         if (word.text != "build" && word.text != "runtime")
-          findings_.add("invalid_contract", word.span, "the stage is `build` or `runtime`, not `{}`", word.text);
+          findings_.add("invalid_contract", word.span, "the stage is `build` or `runtime`, not `{}`",
+                        word.text);
         goal.stage = word.text;
       } else if (keyword == "context") {
         check_context(word);
@@ -161,9 +163,10 @@ class Rules {
 
   // A parameter of an unknown type has been reported already.
   bool may_be_repository(std::string_view name) const {
-    return !written_.has_whole_header || std::ranges::any_of(program_.parameters, [&](const TypedName& given) {
-      return given.name == name && (given.type == "Repository" || !is_among(type_names, given.type));
-    });
+    return !written_.has_whole_header ||
+           std::ranges::any_of(program_.parameters, [&](const TypedName& given) {
+             return given.name == name && (given.type == "Repository" || !is_among(type_names, given.type));
+           });
   }
 
   void check_context(const Word& word) {
@@ -187,9 +190,8 @@ class Rules {
     if (visits_[place] != Visit::Due) return;
     visits_[place] = Visit::UnderWay;
     const std::vector<Clause>& clauses = written_.goals[place].clauses;
-    const auto depends = std::ranges::find_if(clauses, [](const Clause& clause) {
-      return clause.keyword.text == "depends";
-    });
+    const auto depends =
+        std::ranges::find_if(clauses, [](const Clause& clause) { return clause.keyword.text == "depends"; });
     if (depends != clauses.end()) {
       for (const Word& name : depends->words) check_dependency(program_.goals[place], name);
     }
@@ -217,11 +219,11 @@ class Rules {
     const auto fits = [](const std::string& type, std::string_view wanted) {
       return type == wanted || !is_among(type_names, type);
     };
-    if (goal.is_built())
-      findings_.add("stage_mismatch", name.span, "a handler's goal needs `stage runtime`");
+    if (goal.is_built()) findings_.add("stage_mismatch", name.span, "a handler's goal needs `stage runtime`");
     if (goal.parameters.size() != 1 || !fits(goal.parameters.front().type, "ChangeRequest") ||
         !fits(goal.return_type, "Patch")) {
-      findings_.add("type_mismatch", name.span, "a handler's goal takes one `ChangeRequest` and gives a `Patch`");
+      findings_.add("type_mismatch", name.span,
+                    "a handler's goal takes one `ChangeRequest` and gives a `Patch`");
     }
   }
 
@@ -232,11 +234,14 @@ class Rules {
                     "`{}` is no `Repository` parameter of the program", handler.repository.text);
     }
     if (handler.result.text == handler.parameter.text)
-      findings_.add("binding_conflict", handler.result.span, "`{}` already names the event", handler.result.text);
+      findings_.add("binding_conflict", handler.result.span, "`{}` already names the event",
+                    handler.result.text);
     if (handler.resolved.text != handler.parameter.text)
-      findings_.add("binding_conflict", handler.resolved.span, "the goal must be given `{}`", handler.parameter.text);
+      findings_.add("binding_conflict", handler.resolved.span, "the goal must be given `{}`",
+                    handler.parameter.text);
     if (handler.applied.text != handler.result.text)
-      findings_.add("binding_conflict", handler.applied.span, "`apply` must be given `{}`", handler.result.text);
+      findings_.add("binding_conflict", handler.applied.span, "`apply` must be given `{}`",
+                    handler.result.text);
     program_.handlers.push_back({.event = handler.event.text,
                                  .parameter = handler.parameter.text,
                                  .goal = handler.goal.text,

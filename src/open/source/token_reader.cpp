@@ -90,8 +90,9 @@ std::optional<Value> TokenReader::literal(const Token& token) {
     return Value{replace_all(token.text.substr(3, token.text.size() - 6), "\r\n", "\n")};
   if (std::optional<Value> value = try_parse_data(token.text)) return value;
   if (token.is_string()) {
-    findings_.add("invalid_literal", token.span,
-                  R"(this string is not JSON: write \\ for a backslash and \t for a tab, or use """raw text""")");
+    findings_.add(
+        "invalid_literal", token.span,
+        R"(this string is not JSON: write \\ for a backslash and \t for a tab, or use """raw text""")");
   } else {
     findings_.add("invalid_literal", token.span, "{} is not a JSON number", describe(token));
   }
