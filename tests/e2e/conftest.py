@@ -9,6 +9,7 @@ from clerk_model import ClerkModel
 from ledger import Ledger
 from model_server import APIS, ModelServer, Talk
 from postgres_cluster import cluster
+from open_project import Project
 from workspace import Workspace
 
 
@@ -54,6 +55,13 @@ def clerk(nexa):
     with ClerkModel() as model:
         nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "clerk"}
         yield model
+
+
+@pytest.fixture
+def project(nexa):
+    """For Open Programs: `env.json`, and the scripted model that it names."""
+    with ModelServer() as server:
+        yield Project(nexa, server)
 
 
 @pytest.fixture(params=[f"{api}-{mode}" for api in APIS for mode in ("whole", "streamed")])
