@@ -18,7 +18,9 @@ IMPLEMENTATIONS = {
 
 def write_files(folder: Path) -> None:
     for kind, implementation in IMPLEMENTATIONS.items():
-        goal = f'goal twice() -> Int {{ intent "Double n" ensure checks.twice implementation {implementation} }}'
+        goal = (
+            f'goal twice() -> Int {{ intent "Double n" ensure checks.twice implementation {implementation} }}'
+        )
         (folder / f"{kind}.nx").write_text(f'language "3.0" program Twice {{ {goal} }}')
     cases = [{"input_json": json.dumps({"n": n}), "expected_json": str(2 * n)} for n in range(CASES)]
     (folder / "env.json").write_text(json.dumps({"checks": [{"name": "checks.twice", "cases": cases}]}))

@@ -8,8 +8,8 @@ import pytest
 from clerk_model import ClerkModel
 from ledger import Ledger
 from model_server import APIS, ModelServer, Talk
-from postgres_cluster import cluster
 from open_project import Project
+from postgres_cluster import cluster
 from workspace import Workspace
 
 

@@ -51,7 +51,9 @@ def run_python(request, project):
         pytest.skip("only root can become another user")
 
     def run(body):
-        words = project.run_words(program_with(goal_with("python", body)), "g", "--program-id", str(hash(body)))
+        words = project.run_words(
+            program_with(goal_with("python", body)), "g", "--program-id", str(hash(body))
+        )
         for name in ("app.nx", "env.json"):
             shutil.copy(project.folder / name, folder)
         ran = subprocess.run(
@@ -127,12 +129,16 @@ def test_a_changed_program_must_name_the_revision_that_it_replaces(project):
     for more in ([], ["--expected-revision", "0" * 64]):
         error = project.run_error(TWO, "g", *more)
         assert (error["error"], error["current_revision"]) == ("revision_conflict", head["revision"])
-    assert project.run_error(ASKING.replace("stage runtime", "ensure absent"), "g")["error"] == "checker_missing"
+    assert (
+        project.run_error(ASKING.replace("stage runtime", "ensure absent"), "g")["error"] == "checker_missing"
+    )
     assert (project.call("open", "status", "app"), project.nexa.read("app.nx.lock")) == (head, lock)
 
     assert project.run(TWO, "g", "--expected-revision", head["revision"])["result"]["output_json"] == "2"
     assert project.call("open", "status", "app")["generation"] == 2
-    assert project.call(*project.words("open revise", ONE, "--expected-revision", "current"))["generation"] == 3
+    assert (
+        project.call(*project.words("open revise", ONE, "--expected-revision", "current"))["generation"] == 3
+    )
     assert project.call(*project.words("open revise", TWO, "--program-id", "other"))["generation"] == 1
 
 
@@ -265,12 +271,17 @@ def test_a_capsule_carries_a_candidate_but_not_its_evidence(project):
 
     def reason(source, goal="twice"):
         more = [*with_capsule, "--expected-revision", "current"]
-        return project.run(source, goal, *more, code=None)["result"]["reason"].removeprefix("capsule_rejected:")
+        return project.run(source, goal, *more, code=None)["result"]["reason"].removeprefix(
+            "capsule_rejected:"
+        )
 
     project.reply(YES)
     assert reason(RUNTIME_TWICE.replace("goal twice", "goal double"), "double") == ""
     assert reason(RUNTIME_TWICE.replace("Double", "Twice")) == "goal_contract_mismatch"
-    assert reason(RUNTIME_TWICE.replace("ensure", "implementation value 0 ensure")) == "explicit_implementation_mismatch"
+    assert (
+        reason(RUNTIME_TWICE.replace("ensure", "implementation value 0 ensure"))
+        == "explicit_implementation_mismatch"
+    )
     project.nexa.environment["OPENAI_BASE_URL"] += "/other"
     assert reason(RUNTIME_TWICE) == "dependency_changed:provider.endpoint"
     project.set_environment(provider=None)

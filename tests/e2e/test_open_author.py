@@ -68,7 +68,10 @@ def test_evidence_is_explained_in_any_context(project, author):
         "future_evidence",
         "task_changed",
     ]
-    assert validity(dependencies=result["context"]["dependencies"][1:]) == ["stale", "dependency_changed:goal"]
+    assert validity(dependencies=result["context"]["dependencies"][1:]) == [
+        "stale",
+        "dependency_changed:goal",
+    ]
     assert author.error("evidence/explain", object_id="0" * 64) == "object_missing"
 
 

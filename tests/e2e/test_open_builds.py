@@ -211,7 +211,14 @@ def test_budgets_block_and_keep_the_last_candidate(project):
 def test_what_a_model_gets_wrong_comes_back_as_feedback(project):
     source = program_with('goal g() -> Int { intent "Seven" review model("Be plain") }')
     seven = proposal(" 7 ", "value")
-    wrong = [Turn("7"), Turn("{", ending="truncated"), GOOD, {}, proposal("7.0", "value"), proposal("x", "value")]
+    wrong = [
+        Turn("7"),
+        Turn("{", ending="truncated"),
+        GOOD,
+        {},
+        proposal("7.0", "value"),
+        proposal("x", "value"),
+    ]
     project.reply(*wrong, seven, NO, seven, YES)
     (result,) = project.build(source, "--max-model-calls", "10")["results"]
 
@@ -258,7 +265,9 @@ def test_what_cannot_be_resolved_is_an_error_before_any_request(project):
 
 def test_an_authors_candidate_is_rejected_and_two_is_not_two_point_zero(project):
     project.set_environment(checks=[*CHECKS, {"name": "two", "cases": [{"expected_json": "2"}]}])
-    result = blocked(project, program_with('goal g() -> Float { intent "x" ensure two implementation value 2.0 }'))
+    result = blocked(
+        project, program_with('goal g() -> Float { intent "x" ensure two implementation value 2.0 }')
+    )
     assert result["status"] == "rejected"
     assert json.loads(result["reason"])["admission_reasons"] == ["two:failed"]
 
@@ -279,7 +288,10 @@ def test_a_killed_build_goes_on_where_it_was(project):
     (run,) = project.nexa.json("runs")
     assert run["status"] == "interrupted"
     for verb in ("resume", "retry", "replay"):
-        assert "`nexa build app.nx --environment env.json` again" in project.nexa(verb, run["run_id"], code=2).stderr
+        assert (
+            "`nexa build app.nx --environment env.json` again"
+            in project.nexa(verb, run["run_id"], code=2).stderr
+        )
 
     project.reply(YES)
     (result,) = project.build(TWICE)["results"]

@@ -112,12 +112,14 @@ def test_keywords_are_contextual_and_a_handler_is_read(project):
 
     program = check(project, MAINTAINER)["program"]
     assert program["sandbox"] == "small"
-    handler = {key: value for key, value in program["handlers"][0].items() if key != "span"}
-    assert handler == dict(event="change_request", parameter="r", goal="fix", result="p", repository="repo")
+    fields = [program["handlers"][0][key] for key in ("event", "parameter", "goal", "result", "repository")]
+    assert fields == ["change_request", "r", "fix", "p", "repo"]
 
 
 def test_layout_comments_and_line_endings_do_not_change_the_program(project):
-    source = program_with('goal g() -> Json { intent """Two\n"lines\\""""', 'implementation value {"b":1,"a":[]} }')
+    source = program_with(
+        'goal g() -> Json { intent """Two\n"lines\\""""', 'implementation value {"b":1,"a":[]} }'
+    )
     clean = check(project, source)
     assert clean["program"]["goals"][0]["intent"] == 'Two\n"lines\\"'
     assert clean["program"]["goals"][0]["implementation"] == {"kind": "value", "body": '{"a":[],"b":1}'}
@@ -196,7 +198,11 @@ def test_a_bad_environment_is_refused_without_echoing_it(project, fields):
 def test_an_environment_is_known_by_its_meaning(project):
     project.validate("environment", ENVIRONMENT)
     digest = project.build(VALUE)["environment_digest"]
-    spelled = ENVIRONMENT | {"model_pinned": False, "provider": {"protocol": "chat"}, "limits": {"seconds": 30}}
+    spelled = ENVIRONMENT | {
+        "model_pinned": False,
+        "provider": {"protocol": "chat"},
+        "limits": {"seconds": 30},
+    }
     (project.folder / "env.json").write_text("\ufeff" + json.dumps(spelled, indent=1).replace("\n", "\r\n"))
     project.nexa.environment["OPENAI_BASE_URL"] += "/"
     assert project.build(VALUE)["environment_digest"] == digest
@@ -212,7 +218,13 @@ def test_an_environment_is_known_by_its_meaning(project):
 def test_the_endpoint_must_be_safe_even_if_nothing_is_asked_of_it(project):
     url = project.nexa.environment.pop("OPENAI_BASE_URL")
     assert project.build_error(VALUE)["error"] == "endpoint_unavailable"
-    for bad in (url.replace("//", "//me:hush@"), url + "?hush", url + "#hush", "http://model.invalid", "hush"):
+    for bad in (
+        url.replace("//", "//me:hush@"),
+        url + "?hush",
+        url + "#hush",
+        "http://model.invalid",
+        "hush",
+    ):
         project.nexa.environment["OPENAI_BASE_URL"] = bad
         error = project.build_error(VALUE)
         assert error["error"] == "endpoint_invalid" and "hush" not in error["message"]

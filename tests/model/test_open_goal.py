@@ -31,13 +31,17 @@ def test_a_goal_is_attempted(tmp_path, environment, capsys, clause):
 
     def nexa(verb, *more):
         words = [os.environ["NEXA_BINARY"], verb, "twice.nx", "--environment", "env.json", "--json", *more]
-        return subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=700)
+        return subprocess.run(
+            words, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=700
+        )
 
     built = nexa("build", "--max-model-calls", "3", "--max-tokens", "4000", "--timeout", "600")
-    result = json.loads(built.stderr)["result"] if built.returncode else json.loads(built.stdout)["results"][0]
+    result = (
+        json.loads(built.stderr)["result"] if built.returncode else json.loads(built.stdout)["results"][0]
+    )
     with capsys.disabled():
         print(f"\n{clause}: {result['status']} {result['reason']} {result['message']}")
-        print(f"{result['model_calls']} requests, {result['input_tokens']} tokens in, {result['output_tokens']} out")
+        print({key: result[key] for key in ("model_calls", "input_tokens", "output_tokens")})
         print("Last candidate:", result["candidate"] and result["candidate"]["implementation"]["body"])
         for record in result["evidence"]:
             print(f"{record['requirement']}: {'passed' if record['passed'] else record['detail']}")

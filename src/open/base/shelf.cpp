@@ -58,7 +58,7 @@ std::optional<Value> Shelf::find_object(std::string_view kind, std::string_view 
 
 Value Shelf::object(std::string_view kind, std::string_view digest) const {
   std::optional<Value> found = find_object(kind, digest);
-  if (!found) fail("object_missing", "the store has no {} `{}`", kind, repair_utf8(digest));
+  if (!found) fail("object_missing", "the store has no {} `{}`", kind, digest);
   return std::move(*found);
 }
 

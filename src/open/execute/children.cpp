@@ -9,7 +9,8 @@
 
 namespace nexa::open {
 
-Children::Children() : processes_{io::make_processes(loop_)} {}
+Children::Children(const std::atomic<bool>* is_abandoned)
+    : is_abandoned_{is_abandoned}, processes_{io::make_processes(loop_)} {}
 
 std::unique_ptr<io::Process> Children::start(io::ProcessRequest request) {
   io::SpawnResult spawned = processes_->spawn(std::move(request));
@@ -23,7 +24,11 @@ bool Children::wait_until(const std::function<bool()>& holds, double seconds) {
   bool is_late = false;
   const auto patience = std::chrono::duration_cast<io::Duration>(std::chrono::duration<double>{seconds});
   const io::Pending deadline = loop_.after(patience, [&] { is_late = true; });
-  loop_.run_until([&] { return is_late || holds(); });
+  while (!is_late && !holds() && (is_abandoned_ == nullptr || !*is_abandoned_)) {
+    bool is_time_to_look = false;
+    const io::Pending look = loop_.after(std::chrono::milliseconds{50}, [&] { is_time_to_look = true; });
+    loop_.run_until([&] { return is_late || is_time_to_look || holds(); });
+  }
   return holds();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -27,7 +28,8 @@ struct Capture {
 // Starts child processes and blocks on them, on a loop of its own.
 class Children {
  public:
-  Children();
+  // Once the flag is set, by any thread, every wait runs out of time.
+  explicit Children(const std::atomic<bool>* is_abandoned = nullptr);
 
   // Both fail with `executor_unavailable` if the program cannot be started.
   std::unique_ptr<io::Process> start(io::ProcessRequest request);
@@ -38,6 +40,7 @@ class Children {
   bool wait_until(const std::function<bool()>& holds, double seconds);
 
  private:
+  const std::atomic<bool>* is_abandoned_;
   io::EventLoop loop_;
   std::unique_ptr<io::Processes> processes_;
 };

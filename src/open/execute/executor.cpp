@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cmath>
 #include <utility>
 
@@ -52,11 +53,14 @@ std::optional<std::string> find_python_problem(std::string_view body) {
 
 struct Executor::State {
   ExecutorSettings settings;
+  std::atomic<bool> is_abandoned = false;
   std::optional<Children> started_children;
   std::optional<Worker> worker;
   std::string known_python_version;
 
-  Children& children() { return started_children ? *started_children : started_children.emplace(); }
+  Children& children() {
+    return started_children ? *started_children : started_children.emplace(&is_abandoned);
+  }
 
   void refuse_container() const {
     if (settings.wants_container) {
@@ -99,6 +103,10 @@ Executor::Executor(ExecutorSettings settings) : state_{std::make_unique<State>()
 }
 
 Executor::~Executor() = default;
+
+void Executor::abandon() {
+  state_->is_abandoned = true;
+}
 
 Solution Executor::solve(std::string_view kind, std::string_view body, std::string_view inputs_json) {
   if (kind == "value") return make_canonical({.output_json = std::string{body}});

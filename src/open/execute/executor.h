@@ -86,6 +86,9 @@ class Executor {
   std::string record_for(std::string_view kind);
   std::string record_for_repository();
 
+  // From any thread, when nobody wants the answers any more: executions soon end as if out of time.
+  void abandon();
+
  private:
   struct State;
   std::unique_ptr<State> state_;
