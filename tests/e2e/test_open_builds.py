@@ -159,6 +159,7 @@ def test_a_lock_is_not_taken_at_its_word(project):
     assert error_after(lambda result, _: result.update(output_json="1")) == "evidence_stale"
     assert error_after(lambda result, _: result["candidate"].update(NEXA_BAD)) == "evidence_stale"
     assert error_after(lambda result, _: result["policy"]["requirements"].pop()) == "evidence_stale"
+    forget_store(project)  # It has the review itself.
     assert error_after(lambda result, _: result["evidence"].pop()) == "evidence_stale"
     assert len(project.server.requests) == 2
 
