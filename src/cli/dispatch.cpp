@@ -72,7 +72,7 @@ std::string Session::command(const std::vector<std::string>& words) const {
   std::string line = "nexa";
   for (const std::string& word : words) line += " " + shell_quote(without_store_password(word));
   const bool names_store = std::ranges::any_of(words, [](const std::string& word) {
-    return word.starts_with("--store") || word.starts_with("--checkpoint");
+    return word.starts_with("--store") || word.starts_with("--state") || word.starts_with("--checkpoint");
   });
   if (!shown_store.empty() && !names_store)
     line += " --store " + shell_quote(runtime::show_store(shown_store));

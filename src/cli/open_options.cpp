@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "cli/attend.h"
-#include "cli/format.h"
 #include "io/files.h"
 #include "open/base/canonical.h"
 #include "open/base/failure.h"
@@ -24,7 +23,7 @@ std::string json_line(const Value& value) {
 }  // namespace
 
 void add_state(Grammar& grammar) {
-  grammar.add("--state PATH", grammar.common().store, "The same as --store");
+  grammar.add("--state PATH_OR_URL", grammar.common().store, "The same as --store");
 }
 
 void add_open_store(Grammar& grammar) {
@@ -135,9 +134,7 @@ open::Order make_order(open::Workshop& workshop, const std::string& file, open::
 
 int with_workshop(Session& session, const std::function<int(open::Workshop&)>& body) {
   try {
-    std::vector<std::string> words{"nexa"};
-    for (const std::string& word : session.options.words) words.push_back(shell_quote(word));
-    open::Workshop workshop{session.runtime, session.terminal, repair_utf8(join(words, " ")),
+    open::Workshop workshop{session.runtime, session.terminal, session.command(session.options.words),
                             [&](std::unique_ptr<runtime::Execution> execution) {
                               return attend(session, std::move(execution)).ending;
                             }};
