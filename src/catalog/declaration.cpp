@@ -50,6 +50,15 @@ std::string_view last_part(std::string_view path) {
   return path.substr(path.rfind('.') + 1);
 }
 
+// A model may not open, close or lock a database, so those functions have no tool name of the form `std_...`.
+bool is_kept_from_models(const Declaration& declaration) {
+  const auto is_about_data = [](std::string_view name) {
+    return name.starts_with("std.db.") || name.starts_with("std.kv.");
+  };
+  return (is_about_data(declaration.name) || is_about_data(declaration.aliases)) &&
+         !tool_name(declaration).starts_with("std_");
+}
+
 }  // namespace
 
 std::vector<Parameter> parse_parameters(std::string_view parameters) {
@@ -63,11 +72,12 @@ std::vector<Parameter> parse_parameters(std::string_view parameters) {
 }
 
 std::vector<const Declaration*> declarations_under(const Catalog& catalog, std::string_view path) {
-  if (const Declaration* one = catalog.find(path)) return {one};
+  if (const Declaration* one = catalog.find(path); one != nullptr && !is_kept_from_models(*one)) return {one};
   const std::string prefix = std::string{path} + '.';
   const auto is_inside = [&](std::string_view name) { return name.starts_with(prefix); };
   std::vector<const Declaration*> found = catalog.declarations();
   std::erase_if(found, [&](const Declaration* declaration) {
+    if (is_kept_from_models(*declaration)) return true;
     return !is_inside(declaration->name) && std::ranges::none_of(split(declaration->aliases, " "), is_inside);
   });
   return found;

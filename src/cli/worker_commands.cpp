@@ -88,6 +88,7 @@ int start_command(Session& session, const StartOptions& options) {
     session.terminal.write_error(fmt::format("{} {}\n", format_time(loop.wall_time().count()), line));
   };
   const std::string name = options.worker_id.empty() ? "worker-1" : options.worker_id;
+  session.platform.databases()->warn_of_memory([log](const std::string& line) { log("warning: " + line); });
   JobConsole console{session};
   runtime::Worker worker{session.runtime,
                          program,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -104,11 +105,17 @@ class Connection {
   // One statement, with `$1`, `$2`... for its parameters.
   Result execute(const std::string& sql, const std::vector<Parameter>& parameters = {},
                  Format results = Format::Text);
+  // The same in bounded memory: `read` gets a result for each row. If it throws, the connection ends.
+  using RowReader = std::function<void(const Result&)>;
+  Result execute_by_row(const std::string& sql, const std::vector<Parameter>& parameters,
+                        const RowReader& read);
   // Any number of statements, in one transaction unless they say otherwise. Gives the last one's result.
   Result execute_script(const std::string& sql);
 
   // A statement fails, and the connection ends, if the server stays silent for so long. By default it waits.
   void set_patience(std::optional<Duration> patience) { patience_ = patience; }
+  // `is_due` is asked ten times a second while a statement runs. If it holds, the connection ends.
+  void give_up_when(std::function<bool()> is_due) { is_due_ = std::move(is_due); }
   // From any thread: asks the server to refuse the statement under way, if any. Blocks for a round trip.
   void cancel() const;
   // From any thread, without blocking: ends the connection, and so any call that waits on it.
@@ -123,7 +130,9 @@ class Connection {
   int descriptor() const { return socket_; }
 
  private:
-  Result finish_sending(int was_queued);
+  int send(const std::string& sql, const std::vector<Parameter>& parameters, Format results);
+  Result finish_sending(int was_queued, const RowReader& read = {});
+  void give_up_if_due();
   void wait_for_server(bool wants_to_write);
   [[noreturn]] void end(Fate fate, const std::string& reason, std::string sqlstate = {});
   void require_open();
@@ -134,6 +143,7 @@ class Connection {
   int socket_ = -1;
   bool has_ended_ = false;
   std::optional<Duration> patience_;
+  std::function<bool()> is_due_;
 };
 
 }  // namespace nexa::io::postgres

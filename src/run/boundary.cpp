@@ -222,6 +222,11 @@ void Boundary::start_reads() {
   }
 }
 
+bool Boundary::has_unstarted_promise() const {
+  return std::ranges::any_of(
+      unstarted_writes_, [&](const std::string& id) { return !has_flag(open_.at(id)->evidence, "memory"); });
+}
+
 void Boundary::start_writes() {
   for (const std::string& id : std::exchange(unstarted_writes_, {})) {
     Exchange& exchange = *open_.at(id);

@@ -109,6 +109,8 @@ class Boundary {
   void start_writes();
   bool has_unstarted() const { return !unstarted_reads_.empty() || has_unstarted_writes(); }
   bool has_unstarted_writes() const { return !unstarted_writes_.empty(); }
+  // Whether one of those reaches outside this process's memory, and so needs the sync.
+  bool has_unstarted_promise() const;
 
   // For parking: aborts reads, and calls off the writes that have not begun.
   void wind_down();

@@ -36,6 +36,7 @@ struct Exchange {
   // Of its opening entry.
   std::size_t number = 0;
   // What `prepare` gave, or the error that it raised. A wait's has "deadline_us", if it has a deadline.
+  // A write's has "memory" if what it changes ends with this process.
   Value evidence;
   std::optional<Value> preparation_error;
   // Why the budget lets this request not start.

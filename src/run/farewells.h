@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "io/loop.h"
+#include "journal/store.h"
 
 namespace nexa::run {
 
@@ -14,6 +16,8 @@ struct Farewells {
   using Farewell = std::function<io::Pending(io::Callback done)>;
 
   std::vector<Farewell> due;
+  // Set by then if the store has how the stay ended. If the run has written, all its journal is on the disk.
+  std::optional<journal::Status> recorded_status;
 };
 
 }  // namespace nexa::run

@@ -141,21 +141,14 @@ Cut cut_for_failure(const History& history, const std::vector<Step>& steps, std:
               Fault::Kind::Refused};
 }
 
-}  // namespace
-
-std::vector<Entry> plan_rewind(const History& history, const Report& report, const Signature& signature) {
-  const std::vector<Step> steps = list_steps(history);
-  const std::size_t stop = find_next(history, EntryKind::Stopped, 0);
-  const Cut cut = stop <= history.entries().size() ? Cut{.number = stop}
-                                                   : cut_for_failure(history, steps, report.failed_task);
-
+std::vector<Entry> plan_cut(const History& history, const std::vector<Step>& steps, const Cut& cut,
+                            const Signature& signature) {
   std::vector<Entry> planned{make_rewound(cut.number, signature)};
   for (const Step& step : steps) {
     const Entry& opening = history.entry(step.opening);
-    if (step.opening >= cut.number) {
-      if (opening.kind == EntryKind::Intent && !has_failed(history, step))
-        refuse_because_of(opening, step.opening);
-      continue;
+    if (step.opening >= cut.number) continue;
+    if (const Entry* held = step.outcome == 0 ? history.held_outcome(opening.effect_id) : nullptr) {
+      planned.push_back(*held);
     }
     const bool is_repeated = step.opening == cut.repeated;
     if (step.outcome < cut.number || (is_repeated && !decides_write(opening))) continue;
@@ -167,6 +160,8 @@ std::vector<Entry> plan_rewind(const History& history, const Report& report, con
   }
   return planned;
 }
+
+}  // namespace
 
 std::vector<Entry> plan_rewind_to_last_write(const History& history, std::string_view epilogue,
                                              const Signature& signature) {
@@ -194,6 +189,23 @@ std::vector<Entry> plan_rewind_to_last_write(const History& history, std::string
     if (!is_repeated || decides_write(opening)) planned.push_back(make_held(*outcome, is_repeated));
   }
   return planned;
+}
+
+std::vector<Entry> plan_rewind(const History& history, const Report& report, const Signature& signature) {
+  const std::vector<Step> steps = list_steps(history);
+  const std::size_t stop = find_next(history, EntryKind::Stopped, 0);
+  const Cut cut = stop <= history.entries().size() ? Cut{.number = stop}
+                                                   : cut_for_failure(history, steps, report.failed_task);
+  for (const Step& step : steps) {
+    const Entry& opening = history.entry(step.opening);
+    if (step.opening >= cut.number && opening.kind == EntryKind::Intent && !has_failed(history, step))
+      refuse_because_of(opening, step.opening);
+  }
+  return plan_cut(history, steps, cut, signature);
+}
+
+std::vector<Entry> plan_rewind_to(const History& history, std::size_t number, const Signature& signature) {
+  return plan_cut(history, list_steps(history), {.number = number}, signature);
 }
 
 }  // namespace nexa::run

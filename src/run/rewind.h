@@ -15,8 +15,13 @@ namespace nexa::run {
 std::vector<journal::Entry> plan_rewind(const History& history, const Report& report,
                                         const Signature& signature);
 
-// The same for a job: back to just after its last write that succeeded, or its last answer from an operator;
-// without one, to the start. Whatever it did from an observation named `epilogue` on is disregarded.
+// Those that take it back to just before that entry. The caller knows that no write after it has happened.
+std::vector<journal::Entry> plan_rewind_to(const History& history, std::size_t number,
+                                           const Signature& signature);
+
+// As `plan_rewind`, for a job: back to just after its last write that succeeded, or its last answer from an
+// operator; without one, to the start. Whatever it did from an observation named `epilogue` on is
+// disregarded.
 std::vector<journal::Entry> plan_rewind_to_last_write(const History& history, std::string_view epilogue,
                                                       const Signature& signature);
 

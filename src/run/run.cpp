@@ -9,6 +9,8 @@
 #include "run/farewells.h"
 #include "run/matching.h"
 #include "run/payload.h"
+#include "run/replay_checks.h"
+#include "run/rewind.h"
 #include "run/waits.h"
 #include "support/unicode.h"
 #include "value/display.h"
@@ -104,6 +106,7 @@ vm::Routine<> Run::drive() {
       Status status = Status::Completed;
       if (!is_only_replaying_) status = co_await go_on();
       co_await conclude(status);
+      if (!is_only_replaying_) attachments_.get<Farewells>().recorded_status = ending_.report.status;
     }
   } catch (const Fault& fault) {
     ending_.fault = Fault{secrets_.redact_text(fault.what()), fault.kind()};
@@ -171,6 +174,7 @@ vm::Routine<> Run::skip_repeated_input() {
 
 vm::Routine<> Run::replay() {
   History& history = boundary_.history();
+  const auto& checks = attachments_.get<ReplayChecks>().before_entry;
   // What a program prints after its last entry belongs to a replay, and otherwise to the live run.
   const auto has_tail = [&] {
     return is_only_replaying_ && (scheduler_.has_ready_task() || is_deadlocked());
@@ -188,10 +192,32 @@ vm::Routine<> Run::replay() {
       scheduler_.break_deadlock();
     } else if (scheduler_.has_ready_task() && !is_due) {
       if (run_slice(std::max<std::int64_t>(turns_left, 1))) co_await next_turn();
+    } else if (!is_only_replaying_ && checks.contains(history.next_number())) {
+      co_await check_rest_of_journal();
     } else {
       deliver(boundary_.take_recorded());
     }
   }
+}
+
+vm::Routine<> Run::check_rest_of_journal() {
+  History& history = boundary_.history();
+  const auto check = attachments_.get<ReplayChecks>().before_entry.extract(history.next_number());
+  std::optional<bool> rewinds;
+  const io::Pending checking = check.mapped()([&](bool verdict) {
+    rewinds = verdict;
+    wake();
+  });
+  while (!rewinds && !is_parking_) co_await next_wakening();
+  if (rewinds != true) co_return;
+
+  std::vector<journal::Entry> entries = history.entries();
+  for (const journal::Entry& entry :
+       plan_rewind_to(history, check.key(), {.by = "recovery", .at = world_.loop.wall_time()})) {
+    recorder_.append(entries.emplace_back(entry));
+  }
+  history = History{std::move(entries)};
+  while (history.has_more()) history.advance();
 }
 
 // Gives Completed for any ending that the tasks reach by themselves.
@@ -303,7 +329,7 @@ std::uint64_t Run::break_in_turn() const {
 }
 
 vm::Routine<> Run::commit_and_start() {
-  co_await commit(boundary_.has_unstarted_writes());
+  co_await commit(boundary_.has_unstarted_promise());
   boundary_.start_reads();
   // A stop that came during the sync is delivered first, so that it can call the writes off.
   if (!is_parking_ && !boundary_.has_urgent_arrival()) boundary_.start_writes();

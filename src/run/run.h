@@ -68,6 +68,7 @@ class Run {
   vm::Routine<> drive();
   vm::Routine<> skip_repeated_input();
   vm::Routine<> replay();
+  vm::Routine<> check_rest_of_journal();
   vm::Routine<journal::Status> go_on();
   vm::Routine<journal::Status> wind_down();
   vm::Routine<> conclude(journal::Status status);

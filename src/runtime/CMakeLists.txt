@@ -1,1 +1,1 @@
-nexa_layer(runtime USES run python agent jobs stdlib)
+nexa_layer(runtime USES run python agent jobs stdlib data)

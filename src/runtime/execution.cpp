@@ -71,6 +71,7 @@ Execution::Execution(Platform& platform, io::Console& console, const journal::Ru
                  [&platform]() -> journal::Store& { return platform.store(); }});
   run_.emplace(world, setting_->secrets, std::move(setup));
   run_->attachments().get<run::OwnFiles>() = own_files(platform, *program_);
+  run_->attachments().get<data::Access>().databases = platform.databases();
 }
 
 void Execution::start(std::function<void(run::Ending)> ended) {

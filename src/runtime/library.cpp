@@ -1,6 +1,7 @@
 #include "runtime/library.h"
 
 #include "agent/agent_builtins.h"
+#include "data/builtins.h"
 #include "jobs/builtins.h"
 #include "python/builtins.h"
 #include "stdlib/namespaces.h"
@@ -10,6 +11,12 @@ namespace nexa::runtime {
 void add_all_builtins(vm::Library& library) {
   vm::add_core_builtins(library);
   agent::add_agent_builtins(library);
+
+  library.add_functions(data::agent_memory_builtins());
+  library.add_functions(data::db_builtins());
+  library.add_functions(data::handle_builtins());
+  library.add_functions(data::kv_builtins());
+  library.add_methods(data::handle_methods());
 
   library.add_functions(jobs::enqueue_builtins());
   library.add_functions(jobs::queue_builtins());

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "config/configuration.h"
+#include "data/databases.h"
 #include "io/event_loop.h"
 #include "io/http.h"
 #include "io/process.h"
@@ -24,6 +25,8 @@ class Platform {
   // Absolute.
   virtual const std::string& working_folder() const = 0;
   virtual std::string user_name() const = 0;
+  // Null if programs cannot use `db` and `kv` here.
+  virtual data::Databases* databases() { return nullptr; }
 
   // Makes the store if there is none yet.
   virtual journal::Store& store() = 0;
@@ -57,6 +60,7 @@ class LocalPlatform final : public Platform {
   const config::Environment& environment() const override { return environment_; }
   const std::string& working_folder() const override { return working_folder_; }
   std::string user_name() const override { return local_user_name(); }
+  data::Databases* databases() override { return &databases_; }
   journal::Store& store() override;
   bool has_store() const override;
   std::string store_path() const override { return file_of_store(store_location_); }
@@ -69,6 +73,7 @@ class LocalPlatform final : public Platform {
   io::EventLoop loop_;
   std::unique_ptr<io::HttpClient> http_;
   std::unique_ptr<io::Processes> processes_;
+  data::Databases databases_{loop_};
   config::Environment environment_;
   std::string working_folder_;
   std::string store_location_;

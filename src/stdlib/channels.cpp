@@ -8,6 +8,8 @@
 #include "stdlib/handlers.h"
 #include "stdlib/namespaces.h"
 #include "value/display.h"
+#include "value/operators.h"
+#include "vm/instance.h"
 
 namespace nexa::stdlib {
 namespace {
@@ -115,10 +117,15 @@ Routine<Value> try_receive(Fiber& fiber, Arguments arguments) {
   co_return take(channel);
 }
 
-Value close(Arguments arguments) {
+// Any other handle that can be closed has the method `$close`.
+Routine<Value> close(Fiber& fiber, Arguments arguments) {
+  if (fiber.instance().library().method(type_name(arguments[0]), "$close") != nullptr) {
+    const Routine<Value> closing = fiber.call_method(arguments[0], "$close", {});
+    co_return co_await closing;
+  }
   Channel& channel = channel_in(arguments[0], "");
   channel.receivers.wake_all();
-  return !std::exchange(channel.is_closed, true);
+  co_return !std::exchange(channel.is_closed, true);
 }
 
 Routine<Value> select(Fiber& fiber, Arguments arguments) {
@@ -150,7 +157,9 @@ const vm::Builtin builtins[] = {
       "std.concurrent.recv_timeout"},
      receive},
     {{"try_recv", "rx", "As `recv`, but null at once.", pure, "std.concurrent.try_recv"}, try_receive},
-    {{"close", "rx", "Closes a channel. True if it was open.", pure, "std.concurrent.close"}, close},
+    {{"close", "rx", "Closes a channel, `db` or `kv`. False for a channel that was closed.", pure,
+      "std.concurrent.close"},
+     close},
     {{"select", "channels: list|tuple, timeout_ms = null",
       "Takes a value from the first listed receiver that has one.", EffectClass::Read,
       "std.concurrent.select"},

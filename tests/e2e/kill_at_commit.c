@@ -26,7 +26,8 @@ static void die_if(const char* variable, int commit) {
 
 ssize_t pwrite64(int descriptor, const void* bytes, size_t count, off64_t offset) {
   static int commits = 0;
-  if (has_suffix(descriptor, "-wal")) die_if("KILL_BEFORE_COMMIT", commits + 1);
+  // A file that ends in `.db` is the program's own database.
+  if (has_suffix(descriptor, "-wal") && !has_suffix(descriptor, ".db-wal")) die_if("KILL_BEFORE_COMMIT", commits + 1);
   if (offset > 0 && has_suffix(descriptor, "-mark")) die_if("KILL_AFTER_COMMIT", ++commits);
   return syscall(SYS_pwrite64, descriptor, bytes, count, offset);
 }

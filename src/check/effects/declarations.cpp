@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <array>
+
 #include "check/context.h"
 #include "check/effects/builder.h"
+#include "support/text.h"
 
 namespace nexa::check::effects {
 namespace {
@@ -19,6 +23,19 @@ Approval approval_of(const CheckedProgram& program, ast::Arguments options) {
 bool may_call_tools(const CheckedProgram& program, const ast::Agent& agent) {
   return setting_integer(ast::find_argument(agent.properties, "max_tool_calls")) != 0 &&
          setting_text(program, ast::find_argument(agent.properties, "tool_call_strategy")) != "none";
+}
+
+// As in `query_one(shop, "INSERT ... RETURNING id")`. Only SQL that is written in place can be seen.
+bool is_changing_query(const Declaration& builtin, ast::Arguments arguments) {
+  if (!builtin.parameters.starts_with("db, sql") || builtin.effect != EffectClass::Read) return false;
+  const ast::Expr* sql = ast::find_argument(arguments, "sql");
+  if (sql == nullptr && arguments.size() > 1) sql = arguments[1].value;
+  const auto* text = sql == nullptr ? nullptr : sql->as<ast::String>();
+  if (text == nullptr) return false;
+  const std::string statement = to_lower(trim(text->value));
+  return std::ranges::any_of(
+      std::array{"insert", "update", "delete", "replace", "merge", "create", "alter", "drop"},
+      [&](const char* verb) { return statement.starts_with(verb); });
 }
 
 }  // namespace
@@ -57,7 +74,11 @@ void Builder::add_write(std::string_view name, Span span, const Write& write) {
 }
 
 void Builder::add_builtin(const Declaration& builtin, Span span, ast::Arguments arguments) {
-  if (builtin.effect >= EffectClass::KeyedWrite) {
+  if (is_changing_query(builtin, arguments)) {
+    add_write(builtin.name, span,
+              {.builtin = catalog_.find("execute"),
+               .target = program_.sources.text(arguments.front().value->span)});
+  } else if (builtin.effect >= EffectClass::KeyedWrite) {
     add_write(builtin.name.starts_with('$') ? tool_name(builtin) : builtin.name, span,
               {.builtin = &builtin,
                .target = arguments.empty() ? "" : program_.sources.text(arguments.front().value->span),

@@ -16,6 +16,7 @@ namespace {
 
 // The protocol counts parameters in 16 bits, and the server takes no value of 1 GiB.
 constexpr std::size_t most_parameters = 65'535;
+constexpr int milliseconds_between_looks = 100;
 constexpr std::size_t longest_value = (std::size_t{1} << 30) - 1024;
 
 // libpq goes on with guesses on further lines.
@@ -72,6 +73,26 @@ Connection::~Connection() {
 }
 
 Result Connection::execute(const std::string& sql, const std::vector<Parameter>& parameters, Format results) {
+  return finish_sending(send(sql, parameters, results));
+}
+
+Result Connection::execute_by_row(const std::string& sql, const std::vector<Parameter>& parameters,
+                                  const RowReader& read) {
+  const int was_queued = send(sql, parameters, Format::Text);
+  pq().setSingleRowMode(connection_.get());
+  return finish_sending(was_queued, [&](const Result& row) {
+    give_up_if_due();
+    try {
+      read(row);
+    } catch (...) {
+      has_ended_ = true;
+      hang_up();
+      throw;
+    }
+  });
+}
+
+int Connection::send(const std::string& sql, const std::vector<Parameter>& parameters, Format results) {
   refuse_nul(sql);
   if (parameters.size() > most_parameters) {
     throw Error(Fate::NotSent, fmt::format("a statement takes at most {} parameters", most_parameters));
@@ -92,9 +113,8 @@ Result Connection::execute(const std::string& sql, const std::vector<Parameter>&
     formats.push_back(static_cast<int>(format));
   }
   require_open();
-  return finish_sending(pq().sendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(types.size()),
-                                             types.data(), values.data(), lengths.data(), formats.data(),
-                                             static_cast<int>(results)));
+  return pq().sendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(types.size()), types.data(),
+                              values.data(), lengths.data(), formats.data(), static_cast<int>(results));
 }
 
 Result Connection::execute_script(const std::string& sql) {
@@ -103,7 +123,7 @@ Result Connection::execute_script(const std::string& sql) {
   return finish_sending(pq().sendQuery(connection_.get(), sql.c_str()));
 }
 
-Result Connection::finish_sending(int was_queued) {
+Result Connection::finish_sending(int was_queued, const RowReader& read) {
   PGconn* connection = connection_.get();
   std::string reason;
   std::string sqlstate;
@@ -128,6 +148,7 @@ Result Connection::finish_sending(int was_queued) {
     if (next == nullptr) break;
     last = Result(next);
     const ExecStatusType status = pq().resultStatus(next);
+    if (status == PGRES_SINGLE_TUPLE) read(last);
     if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
       end(Fate::Unknown, "COPY to or from the client is not supported");
     }
@@ -146,13 +167,21 @@ Result Connection::finish_sending(int was_queued) {
 void Connection::wait_for_server(bool wants_to_write) {
   pollfd waited{.fd = socket_, .events = POLLIN, .revents = 0};
   if (wants_to_write) waited.events |= POLLOUT;
-  const int milliseconds =
-      patience_ ? static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(*patience_).count()) : -1;
-  int ready = 0;
-  do {
-    ready = ::poll(&waited, 1, milliseconds);
-  } while (ready < 0 && errno == EINTR);
-  if (ready <= 0) end(Fate::Unknown, "the PostgreSQL server did not answer in time");
+  const auto since = std::chrono::steady_clock::now();
+  while (!patience_ || std::chrono::steady_clock::now() - since < *patience_) {
+    const int ready = ::poll(&waited, 1, milliseconds_between_looks);
+    if (ready > 0) return;
+    if (ready < 0 && errno != EINTR) break;
+    give_up_if_due();
+  }
+  end(Fate::Unknown, "the PostgreSQL server did not answer in time");
+}
+
+// A server that is busy or waits for a lock would not notice the hang-up alone.
+void Connection::give_up_if_due() {
+  if (!is_due_ || !is_due_()) return;
+  cancel();
+  end(Fate::Unknown, "the statement was given up");
 }
 
 void Connection::end(Fate fate, const std::string& reason, std::string sqlstate) {

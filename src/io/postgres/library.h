@@ -11,7 +11,7 @@ namespace nexa::io::postgres {
   X(setnonblocking) X(setNoticeProcessor) X(transactionStatus) X(sendQuery) X(sendQueryParams) X(flush) \
   X(consumeInput) X(isBusy) X(getResult) X(notifies) X(freemem) X(getCancel) X(cancel) X(freeCancel) \
   X(clear) X(resultStatus) X(resultErrorField) X(ntuples) X(nfields) X(fname) X(ftype) X(getisnull) \
-  X(getvalue) X(getlength) X(cmdTuples) X(cmdStatus)
+  X(getvalue) X(getlength) X(cmdTuples) X(cmdStatus) X(setSingleRowMode)
 // clang-format on
 
 struct Library {

@@ -1,0 +1,1 @@
+nexa_layer(data USES run stdlib PRIVATE nexa_sqlite)
