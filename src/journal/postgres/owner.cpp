@@ -67,7 +67,8 @@ Outcome Owner::take(const Step& step) {
     } catch (const Error& error) {
       const std::string& state = error.sqlstate();
       if (error.fate() == Fate::Refused && is_sending && state == deadlock_detected) continue;
-      if (error.fate() != Fate::Refused || state == query_cancelled) {
+      const bool is_unsendable = error.fate() == Fate::NotSent && is_sending && connection_->is_open();
+      if ((error.fate() != Fate::Refused && !is_unsendable) || state == query_cancelled) {
         may_be_taken |= is_sending && error.fate() != Fate::NotSent;
         disconnect();
         if (!is_hurried_ && outage_.wait()) continue;

@@ -177,17 +177,21 @@ TEST_F(PostgresStore, LeaseIsRenewedWhileTheLoopIsBusy) {
 }
 
 TEST_F(PostgresStore, CommitsThatACrashOfTheServerLostAreSentAgain) {
+  sql("ALTER DATABASE " + sql("SELECT current_database()") + " SET synchronous_commit = off");
   const auto lease = store->create_lazily(queued("a"));
   // With its writer of logs asleep, the server keeps commits that are not synced in memory alone.
   sql("ALTER SYSTEM SET wal_writer_delay = '10s'");
   sql("SELECT pg_reload_conf()");
   commit_one_by_one(*lease, 5);
-  PostgresCluster::crash();
-  PostgresCluster::start();
+  // The second crash follows a synced commit, which is not kept for sending again.
+  for (const int number : {5, 6}) {
+    PostgresCluster::crash();
+    PostgresCluster::start();
+    commit(*lease, {.entries = {entry_number(number)}, .sync = true});
+  }
   sql("ALTER SYSTEM RESET wal_writer_delay");
 
-  commit(*lease, {.entries = {entry_number(5)}, .sync = true});
-  EXPECT_TRUE(store->entries("a") == first_entries(6));
+  EXPECT_TRUE(store->entries("a") == first_entries(7));
   EXPECT_THROW(open_another()->acquire("a"), Conflict);
 }
 
