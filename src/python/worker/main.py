@@ -33,18 +33,26 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 # Nexa's own builtins of these names give lists, so they do so for a Python object too.
 LIST_MAKERS = {"enumerate", "filter", "map", "range", "reversed", "set", "zip"}
+# What `os.environ` keeps its variables in. Decoding them all would take longer than most blocks do.
+RAW_ENVIRONMENT: dict[bytes, bytes] = vars(os.environ)["_data"]
 
 
-def process_settings() -> tuple[str, dict[str, str]]:
+def process_settings() -> tuple[str, dict[bytes, bytes]]:
     try:
-        return os.getcwd(), dict(os.environ)
+        return os.getcwd(), RAW_ENVIRONMENT.copy()
     except FileNotFoundError:
-        return "", dict(os.environ)  # A block has removed the folder that it was in.
+        return "", RAW_ENVIRONMENT.copy()  # A block has removed the folder that it was in.
 
 
-def statements_since(before: tuple[str, dict[str, str]]) -> list[str]:
+def decoded(environment: dict[bytes, bytes]) -> dict[str, str]:
+    return {os.fsdecode(name): os.fsdecode(value) for name, value in environment.items()}
+
+
+def statements_since(before: tuple[str, dict[bytes, bytes]]) -> list[str]:
     """What a later worker must run to have the same folder and environment."""
-    (old_folder, old), (folder, new) = before, process_settings()
+    if (after := process_settings()) == before:
+        return []
+    old_folder, old, folder, new = before[0], decoded(before[1]), after[0], decoded(after[1])
     changes = [f"os.chdir({folder!r})"] if folder != old_folder else []
     changes += [f"os.environ[{name!r}] = {value!r}" for name, value in new.items() if old.get(name) != value]
     changes += [f"os.environ.pop({name!r}, None)" for name in old.keys() - new.keys()]
