@@ -5,6 +5,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <map>
 
 #include "stdlib/namespaces.h"
 #include "value/display.h"
@@ -56,7 +57,14 @@ Regex compile(const Value& pattern, const Value& flag_letters) {
     raise(kinds::value, "the flags are `i`, `m` and `s`, not {}", abbreviate(flag_letters));
   }
   const auto has = [&](char flag) { return flags.find(flag) != flags.npos; };
-  return Regex{pattern.text(), {.ignore_case = has('i'), .multiline = has('m'), .dot_all = has('s')}};
+  // Compiling takes longer than searching a line, and a loop mostly uses the same few patterns.
+  constexpr std::size_t most_kept = 256;
+  thread_local std::map<std::pair<std::string, std::string>, Regex> kept;
+  std::pair key{std::string{pattern.text()}, flags};
+  if (const auto found = kept.find(key); found != kept.end()) return found->second;
+  if (kept.size() == most_kept) kept.clear();
+  const Regex regex{pattern.text(), {.ignore_case = has('i'), .multiline = has('m'), .dot_all = has('s')}};
+  return kept.emplace(std::move(key), regex).first->second;
 }
 
 // Here the pattern is to blame for a search without end.

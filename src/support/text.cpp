@@ -6,8 +6,9 @@ namespace {
 std::string shift_letters(std::string_view text, char from_first, char to_first) {
   std::string shifted{text};
   for (char& letter : shifted) {
-    const int position = letter - from_first;
-    if (position >= 0 && position < 26) letter = static_cast<char>(to_first + position);
+    // Without a branch, which the processor could not predict.
+    const bool is_letter = static_cast<unsigned char>(letter - from_first) < 26;
+    letter = static_cast<char>(letter + (static_cast<int>(is_letter) * (to_first - from_first)));
   }
   return shifted;
 }

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "support/unicode.h"
 #include "value/display.h"
@@ -19,8 +21,8 @@ struct Stride {
   }
 };
 
-std::optional<std::int64_t> read_bound(const Value& bound) {
-  if (bound.is_null()) return std::nullopt;
+// The bound is not null.
+std::int64_t read_bound(const Value& bound) {
   if (!bound.is_integer()) raise(kinds::type, "a slice takes integers or null, not {}", type_name(bound));
   // Beyond every length, and far from overflowing.
   constexpr std::int64_t farthest = std::int64_t{1} << 40;
@@ -28,15 +30,16 @@ std::optional<std::int64_t> read_bound(const Value& bound) {
 }
 
 Stride resolve_slice(std::size_t size, const Value& start, const Value& stop, const Value& step) {
-  const std::int64_t stride = read_bound(step).value_or(1);
+  const std::int64_t stride = step.is_null() ? 1 : read_bound(step);
   if (stride == 0) raise(kinds::value, "slice step cannot be zero");
 
   const auto length = static_cast<std::int64_t>(size);
   const std::int64_t lowest = stride < 0 ? -1 : 0;
   const std::int64_t highest = length + lowest;
   const auto resolve = [&](const Value& bound, std::int64_t fallback) {
-    const std::optional<std::int64_t> index = read_bound(bound);
-    return index ? std::clamp(*index < 0 ? *index + length : *index, lowest, highest) : fallback;
+    if (bound.is_null()) return fallback;
+    const std::int64_t index = read_bound(bound);
+    return std::clamp(index < 0 ? index + length : index, lowest, highest);
   };
   const std::int64_t first = resolve(start, stride < 0 ? highest : lowest);
   const std::int64_t last = resolve(stop, stride < 0 ? lowest : highest);
@@ -50,11 +53,16 @@ std::string_view characters(const String& string, std::size_t first, std::size_t
   return string.view().substr(offset, string.offset_of(first + count) - offset);
 }
 
+std::string_view character_at(const String& string, std::size_t index) {
+  const std::string_view rest = string.view().substr(string.offset_of(index));
+  return rest.substr(0, std::max(1, std::countl_one(static_cast<unsigned char>(rest.front()))));
+}
+
 Value slice_text(const String& string, const Stride& stride) {
   if (stride.step == 1) return characters(string, stride.at(0), stride.count);
   std::string text;
   for (std::size_t ordinal = 0; ordinal < stride.count; ++ordinal)
-    text += characters(string, stride.at(ordinal), 1);
+    text += character_at(string, stride.at(ordinal));
   return text;
 }
 
@@ -88,7 +96,7 @@ std::optional<Value> try_get_index(const Value& container, const Value& index) {
     if (const Value* found = container.as_map().find(index)) return *found;
   } else if (container.is(Tag::String)) {
     if (const auto position = find_position(index, container.as_string().length()))
-      return characters(container.as_string(), *position, 1);
+      return character_at(container.as_string(), *position);
   }
   return std::nullopt;
 }
@@ -142,11 +150,13 @@ Value to_sequence(const Value& iterable) {
     limits::check_container(iterable.as_string().length());
     items.reserve(iterable.as_string().length());
     // Equal characters share one string, which saves three quarters of the memory.
-    Map seen;
+    std::array<Value, 0x80> ascii;
+    Map others;
     const std::string_view text = iterable.text();
     for (std::size_t end = 0; end < text.size();) {
       const std::size_t start = end;
-      Value& character = seen.slot(static_cast<std::uint32_t>(next_code_point(text, end)));
+      const auto code = static_cast<std::uint32_t>(next_code_point(text, end));
+      Value& character = code < ascii.size() ? ascii[code] : others.slot(code);
       if (character.is_null()) character = text.substr(start, end - start);
       items.push_back(character);
     }

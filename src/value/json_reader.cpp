@@ -124,17 +124,19 @@ std::string describe_cause(const ErrorCode& error, std::string_view rest) {
   return error.message();
 }
 
-[[noreturn]] void refuse(std::string_view text, std::size_t offset, const ErrorCode& error) {
+Value error_at(std::string_view text, std::size_t offset, const ErrorCode& error) {
+  offset = std::min(offset, text.size());
   const std::string place = describe_place(text, offset);
   if (error != boost::json::error::too_deep) {
-    raise(kinds::json_decode, "invalid JSON at {}: {}", place, describe_cause(error, text.substr(offset)));
+    return make_error(kinds::json_decode, fmt::format("invalid JSON at {}: {}", place,
+                                                      describe_cause(error, text.substr(offset))));
   }
   Value too_deep = make_error(
       kinds::recursion,
       fmt::format("the JSON is nested too deeply at {}: the limit is {} levels", place, limits::nesting));
   // Whoever handles bad JSON handles this too.
   too_deep.as_error().also_match(kinds::json_decode);
-  raise(std::move(too_deep));
+  return too_deep;
 }
 
 struct Reading {
@@ -162,12 +164,18 @@ std::string_view without_byte_order_mark(std::string_view text) {
 
 Value parse_json(std::string_view text, const JsonDialect& dialect) {
   Reading reading = read(text, dialect);
-  if (reading.error) refuse(text, std::min(reading.offset, text.size()), reading.error);
+  if (reading.error) raise(error_at(text, reading.offset, reading.error));
   return std::move(reading.value);
 }
 
 Value parse_json(std::string_view text) {
   return parse_json(without_byte_order_mark(text), {.nesting = limits::nesting});
+}
+
+Value parse_json_or_error(std::string_view text) {
+  text = without_byte_order_mark(text);
+  Reading reading = read(text, {.nesting = limits::nesting});
+  return reading.error ? error_at(text, reading.offset, reading.error) : std::move(reading.value);
 }
 
 std::optional<Value> try_parse_json(std::string_view text) {

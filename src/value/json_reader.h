@@ -17,4 +17,7 @@ struct JsonDialect {
 
 Value parse_json(std::string_view text, const JsonDialect& dialect);
 
+// Gives the error that the plain `parse_json` would raise for bad JSON.
+Value parse_json_or_error(std::string_view text);
+
 }  // namespace nexa

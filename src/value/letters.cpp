@@ -121,10 +121,12 @@ bool is_wide_space(char32_t code_point) {
 }
 
 bool is_alphabetic(char32_t code_point) {
+  if (code_point < 0x80) return (code_point | 0x20U) >= 'a' && (code_point | 0x20U) <= 'z';
   return in_categories(code_point, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO);
 }
 
 bool is_digit(char32_t code_point) {
+  if (code_point < 0x80) return code_point >= '0' && code_point <= '9';
   const auto category = properties(code_point).category;
   if (category != UTF8PROC_CATEGORY_NO) return category == UTF8PROC_CATEGORY_ND;
   // Such as ² and ①.

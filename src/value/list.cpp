@@ -1,5 +1,7 @@
 #include "value/list.h"
 
+#include "value/meter.h"
+
 namespace nexa {
 
 Value List::take_first() {
@@ -16,6 +18,7 @@ Value List::take_last() {
 }
 
 void List::close_gap() const {
+  meter::spend_on_bytes(items_.size() * sizeof(Value));
   items_.erase(items_.begin(), items_.begin() + std::exchange(gap_, 0));
   review_.forget();
 }

@@ -61,8 +61,9 @@ class KeyHasher {
   std::size_t items_seen_ = 0;
 };
 
-std::uint32_t hash_key(const Value& key) {
+inline std::uint32_t hash_key(const Value& key) {
   if (key.is(Tag::String)) return key.as_string().hash();
+  if (key.is(Tag::Int)) return static_cast<std::uint32_t>(mix(static_cast<std::uint64_t>(key.as_int())));
   return static_cast<std::uint32_t>(KeyHasher{}.hash(key, 0));
 }
 
@@ -81,7 +82,7 @@ bool same_key(const Value& stored, std::string_view key) {
   return stored.is(Tag::String) && stored.text() == key;
 }
 
-bool same_key(const Value& stored, const Value& key) {
+inline bool same_key(const Value& stored, const Value& key) {
   if (key.is(Tag::String)) {
     return stored.is(Tag::String) && (stored.as_object() == key.as_object() || stored.text() == key.text());
   }
@@ -92,7 +93,7 @@ bool same_key(const Value& stored, const Value& key) {
 }  // namespace
 
 template <class Key>
-std::size_t Map::find_bucket(const Key& key, std::uint32_t hash) const {
+inline std::size_t Map::find_bucket(const Key& key, std::uint32_t hash) const {
   const std::size_t mask = buckets_.size() - 1;
   for (std::size_t position = hash & mask;; position = (position + 1) & mask) {
     const Bucket bucket = buckets_[position];
@@ -102,7 +103,7 @@ std::size_t Map::find_bucket(const Key& key, std::uint32_t hash) const {
 }
 
 template <class Key>
-const Map::Item* Map::find_item(const Key& key) const {
+inline const Map::Item* Map::find_item(const Key& key) const {
   if (buckets_.empty()) {
     check_key(key);
     for (const Item& item : items_) {

@@ -28,7 +28,7 @@ bool is_all_ascii(std::string_view text) {
   return (seen & 0x8080'8080'8080'8080) == 0;
 }
 
-std::size_t length_of(std::string_view text) {
+inline std::size_t length_of(std::string_view text) {
   return is_all_ascii(text) ? text.size() : count_code_points(text);
 }
 
@@ -65,7 +65,13 @@ String* String::allocate(std::size_t capacity) {
 }
 
 void String::append(std::string_view text, std::size_t code_points) {
-  std::ranges::copy(text, reinterpret_cast<char*>(this + 1) + size_);
+  char* const end = reinterpret_cast<char*>(this + 1) + size_;
+  // One character is common, and not worth a call.
+  if (text.size() == 1) {
+    *end = text.front();
+  } else {
+    std::ranges::copy(text, end);
+  }
   size_ += static_cast<std::uint32_t>(text.size());
   length_ += static_cast<std::uint32_t>(code_points);
   hash_ = 0;

@@ -202,6 +202,9 @@ class EffectRules {
 
 void check_effects(Context& context) {
   const effects::Graph graph = effects::build_graph(context.program, context.catalog);
+  const auto makes_a_claim = [](const effects::Tool& tool) { return tool.effect || tool.reconciler; };
+  // The facts take longer than the graph, and many programs have no rule that needs them.
+  if (graph.repetitions.empty() && std::ranges::none_of(graph.tools, makes_a_claim)) return;
   EffectRules(context, graph).run();
 }
 

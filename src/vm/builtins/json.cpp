@@ -2,6 +2,7 @@
 
 #include "value/fields.h"
 #include "value/json.h"
+#include "value/json_reader.h"
 #include "value/limits.h"
 #include "value/operators.h"
 #include "vm/builtins/shared.h"
@@ -10,8 +11,10 @@
 namespace nexa::vm::builtins {
 namespace {
 
-Value loads(Arguments arguments) {
-  return parse_json(arguments[0].text());
+Completion loads(Arguments arguments) {
+  Value value = parse_json_or_error(arguments[0].text());
+  const bool failed = value.is(Tag::Error);
+  return {std::move(value), failed};
 }
 
 // Puts what a function gives in the place of each value that JSON cannot hold.

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "support/text.h"
 #include "value/display.h"
 #include "value/floats.h"
-#include "value/format.h"
 #include "value/integer.h"
 #include "value/operators.h"
 #include "vm/builtins/shared.h"
@@ -37,8 +37,16 @@ int base_of_prefix(std::string_view text) {
   return text.starts_with("0b") ? 2 : 0;
 }
 
+Completion unreadable(std::string message, const Value& text) {
+  return {.value = make_error(kinds::value, std::move(message) + abbreviate(text)), .failed = true};
+}
+
 // Base 0 takes the base from the prefix.
-Value read_int(const Value& text, int asked_base) {
+Completion read_int(const Value& text, int asked_base) {
+  if (std::int64_t plain = 0; asked_base == 10) {
+    const auto [end, failure] = std::from_chars(text.text().begin(), text.text().end(), plain);
+    if (failure == std::errc{} && end == text.text().end()) return {plain};
+  }
   const std::string lowered = to_lower(strip_space(text.text()));
   std::string_view rest = lowered;
   const bool is_negative = rest.starts_with('-');
@@ -54,13 +62,13 @@ Value read_int(const Value& text, int asked_base) {
   const std::string digits = without_underscores(rest, base);
   if (digits.empty() || looks_octal ||
       std::ranges::any_of(digits, [&](char digit) { return digit_value(digit) >= base; })) {
-    raise(kinds::value, "invalid literal for int() with base {}: {}", asked_base, abbreviate(text));
+    return unreadable(fmt::format("invalid literal for int() with base {}: ", asked_base), text);
   }
   const Value size = parse_integer(digits, base);
-  return is_negative ? negate(size) : size;
+  return {is_negative ? negate(size) : size};
 }
 
-Value to_int(Arguments arguments) {
+Completion to_int(Arguments arguments) {
   const Value& value = arguments[0];
   if (!arguments[1].is_unset()) {
     if (!value.is(Tag::String)) raise(kinds::type, "int() with a base needs a str, not {}", type_name(value));
@@ -70,20 +78,20 @@ Value to_int(Arguments arguments) {
     return read_int(value, static_cast<int>(base));
   }
   if (value.is(Tag::String)) return read_int(value, 10);
-  if (value.is(Tag::Float)) return integers::from_double(value.as_float());
-  return value.is(Tag::Bool) ? Value{value.as_bool() ? 1 : 0} : value;
+  if (value.is(Tag::Float)) return {integers::from_double(value.as_float())};
+  return {value.is(Tag::Bool) ? Value{value.as_bool() ? 1 : 0} : value};
 }
 
-Value to_float(Arguments arguments) {
+Completion to_float(Arguments arguments) {
   const Value& value = arguments[0];
-  if (value.is(Tag::Bool)) return value.as_bool() ? 1.0 : 0.0;
-  if (!value.is(Tag::String)) return to_double(value);
+  if (value.is(Tag::Bool)) return {value.as_bool() ? 1.0 : 0.0};
+  if (!value.is(Tag::String)) return {to_double(value)};
 
   std::string_view text = strip_space(value.text());
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const std::optional<double> number = floats::parse(without_underscores(text, 10));
-  if (!number) raise(kinds::value, "could not convert string to float: {}", abbreviate(value));
-  return *number;
+  if (!number) return unreadable("could not convert string to float: ", value);
+  return {*number};
 }
 
 Value absolute(Arguments arguments) {
@@ -107,7 +115,11 @@ double round_float(double number, const Value& digits) {
   constexpr std::size_t most_digits = 323;
   if (!std::isfinite(number) || to_count(digits) > most_digits) return number;
   if (!integers::is_negative(digits)) {
-    return floats::parse(format_value(number, fmt::format(".{}f", digits.as_int()))).value_or(number);
+    // A sign, 309 digits before the point, and those after it.
+    std::array<char, 320 + most_digits> buffer;
+    const auto written = std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::fixed,
+                                       static_cast<int>(digits.as_int()));
+    return floats::parse({buffer.data(), written.ptr}).value_or(number);
   }
   const Value size = integers::from_double(std::abs(number));
   return std::copysign(to_double(round_size(size, to_count(negate(digits)), std::trunc(number) != number)),

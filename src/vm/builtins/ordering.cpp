@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 #include <functional>
+#include <numeric>
 
 #include "value/meter.h"
 #include "value/operators.h"
@@ -15,26 +16,75 @@ bool all_are(const std::vector<Value>& values, Tag tag) {
   return std::ranges::all_of(values, [tag](const Value& value) { return value.is(tag); });
 }
 
-// Works on positions, so a comparison that raises loses nothing. A merge sort also stays within bounds when
-// a NaN upsets the order, which `std::sort` does not.
-template <class Extract, class Less>
-std::vector<Value> sort_by(const std::vector<Value>& items, const std::vector<Value>& keys, bool descending,
-                           Extract extract, Less less) {
+// Most texts differ in their first bytes, and then sorting need not visit the strings themselves.
+struct TextKey {
+  explicit TextKey(const Value& string) : text{string.text()} {
+    for (std::size_t index = 0; index < sizeof start; ++index)
+      start = (start << 8U) | (index < text.size() ? static_cast<unsigned char>(text[index]) : 0U);
+  }
+
+  bool operator<(const TextKey& other) const {
+    if (start != other.start) return start < other.start;
+    const bool is_short = text.size() <= sizeof start || other.text.size() <= sizeof start;
+    return is_short ? text.size() < other.text.size() : text < other.text;
+  }
+
+  std::uint64_t start = 0;
+  std::string_view text;
+};
+
+struct AnyKey {
+  bool operator<(const AnyKey& other) const { return std::is_lt(compare(*value, *other.value)); }
+
+  const Value* value;
+};
+
+// Sorting works on positions, so a comparison that raises loses nothing.
+using Order = std::vector<std::size_t>;
+
+// A merge sort stays within bounds when a NaN upsets the order, which `std::sort` does not.
+template <class Extract>
+void sort_by(Order& order, const std::vector<Value>& keys, bool descending, Extract extract) {
   struct Entry {
     std::invoke_result_t<Extract, const Value&> key;
     std::size_t position;
   };
   std::vector<Entry> entries;
   entries.reserve(keys.size());
-  for (const Value& key : keys) entries.push_back({std::invoke(extract, key), entries.size()});
+  for (const std::size_t position : order)
+    entries.push_back({std::invoke(extract, keys[position]), position});
   std::stable_sort(entries.begin(), entries.end(), [&](const Entry& left, const Entry& right) {
-    return descending ? less(right.key, left.key) : less(left.key, right.key);
+    return descending ? right.key < left.key : left.key < right.key;
   });
+  std::ranges::transform(entries, order.begin(), &Entry::position);
+}
 
-  std::vector<Value> sorted;
-  sorted.reserve(items.size());
-  for (const Entry& entry : entries) sorted.push_back(items[entry.position]);
-  return sorted;
+bool are_plain(const std::vector<Value>& keys) {
+  return all_are(keys, Tag::Int) || all_are(keys, Tag::Float) || all_are(keys, Tag::String);
+}
+
+// Empty unless the keys are short tuples with one plain type at each index.
+std::vector<std::vector<Value>> plain_columns(const std::vector<Value>& keys) {
+  constexpr std::size_t most_columns = 4;
+  if (keys.empty() || !all_are(keys, Tag::Tuple) || keys.front().items().size() > most_columns) return {};
+  std::vector<std::vector<Value>> columns(keys.front().items().size());
+  for (const Value& key : keys) {
+    if (key.items().size() != columns.size()) return {};
+    for (std::size_t index = 0; index < columns.size(); ++index) columns[index].push_back(key.items()[index]);
+  }
+  if (!std::ranges::all_of(columns, are_plain)) columns.clear();
+  return columns;
+}
+
+void sort_order(Order& order, const std::vector<Value>& keys, bool descending) {
+  if (all_are(keys, Tag::Int)) return sort_by(order, keys, descending, &Value::as_int);
+  if (all_are(keys, Tag::Float)) return sort_by(order, keys, descending, &Value::as_float);
+  if (all_are(keys, Tag::String))
+    return sort_by(order, keys, descending, [](const Value& key) { return TextKey{key}; });
+  const std::vector<std::vector<Value>> columns = plain_columns(keys);
+  if (columns.empty()) return sort_by(order, keys, descending, [](const Value& key) { return AnyKey{&key}; });
+  // Each sort is stable, so the last one decides first.
+  for (std::size_t index = columns.size(); index-- > 0;) sort_order(order, columns[index], descending);
 }
 
 // Equal integers cannot be told apart, so this need not be stable.
@@ -50,15 +100,14 @@ std::vector<Value> sort_integers(const std::vector<Value>& items, bool descendin
 std::vector<Value> sort_items(const std::vector<Value>& items, const std::vector<Value>& keys,
                               bool descending) {
   meter::spend(keys.size() * std::bit_width(keys.size()));
-  if (all_are(keys, Tag::Int)) {
-    if (&keys == &items) return sort_integers(items, descending);
-    return sort_by(items, keys, descending, &Value::as_int, std::less{});
-  }
-  if (all_are(keys, Tag::Float)) return sort_by(items, keys, descending, &Value::as_float, std::less{});
-  if (all_are(keys, Tag::String)) return sort_by(items, keys, descending, &Value::text, std::less{});
-  const auto address = [](const Value& key) { return &key; };
-  const auto less = [](const Value* left, const Value* right) { return std::is_lt(compare(*left, *right)); };
-  return sort_by(items, keys, descending, address, less);
+  if (&keys == &items && all_are(keys, Tag::Int)) return sort_integers(items, descending);
+  Order order(items.size());
+  std::iota(order.begin(), order.end(), 0);
+  sort_order(order, keys, descending);
+  std::vector<Value> sorted;
+  sorted.reserve(items.size());
+  for (const std::size_t position : order) sorted.push_back(items[position]);
+  return sorted;
 }
 
 Routine<Value> sort_sequence(Fiber& fiber, Value sequence, Value key, bool descending) {

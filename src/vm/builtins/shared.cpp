@@ -5,7 +5,7 @@
 #include "value/integer.h"
 #include "value/letters.h"
 #include "value/operators.h"
-#include "vm/fiber.h"
+#include "vm/machine/machine.h"
 
 namespace nexa::vm::builtins {
 
@@ -36,18 +36,29 @@ Routine<Value> call_with(Fiber& fiber, const Value& function, const Value& argum
 }
 
 Routine<Value> map_each(Fiber& fiber, Value function, Value sequence) {
+  const Chunk* chunk = chunk_of(function);
+  const bool is_direct = chunk != nullptr && chunk->parameter_count == 1;
   std::vector<Value> results;
   results.reserve(sequence.items().size());
-  for (const Value& item : sequence.items()) results.push_back(co_await call_with(fiber, function, item));
+  for (Value item : sequence.items()) {
+    if (is_direct) {
+      // As `Fiber::call` does, without its three allocations.
+      const Machine::Suspension returned = fiber.machine().call_closure(function, {&item, 1});
+      co_await returned;
+      results.push_back(std::move(fiber.machine().completion()).unwrap());
+    } else {
+      results.push_back(co_await call_with(fiber, function, item));
+    }
+  }
   co_return make_list(std::move(results));
 }
 
 Routine<Value> keep_each(Fiber& fiber, Value function, Value sequence) {
+  Value verdicts = sequence;
+  if (!function.is_null()) verdicts = co_await map_each(fiber, function, sequence);
   std::vector<Value> kept;
-  for (const Value& item : sequence.items()) {
-    Value verdict = item;
-    if (!function.is_null()) verdict = co_await call_with(fiber, function, item);
-    if (is_true(verdict)) kept.push_back(item);
+  for (std::size_t position = 0; position < sequence.items().size(); ++position) {
+    if (is_true(verdicts.items()[position])) kept.push_back(sequence.items()[position]);
   }
   co_return make_list(std::move(kept));
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bitset>
 
 #include "support/text.h"
 #include "value/format.h"
@@ -33,15 +34,23 @@ Value has_case(Arguments arguments) {
 
 template <bool Front, bool Back>
 Value strip(Arguments arguments) {
-  std::u32string unwanted;
+  std::bitset<0x80> ascii;
+  std::u32string others;
   const bool strips_space = arguments[1].is_null();
   if (!strips_space) {
-    for (std::size_t offset = 0; offset < arguments[1].text().size();)
-      unwanted += next_code_point(arguments[1].text(), offset);
-    std::ranges::sort(unwanted);
+    for (std::size_t offset = 0; offset < arguments[1].text().size();) {
+      const char32_t code_point = next_code_point(arguments[1].text(), offset);
+      if (code_point < ascii.size()) {
+        ascii[code_point] = true;
+      } else {
+        others += code_point;
+      }
+    }
+    if (others.size() > 1) std::ranges::sort(others);
   }
-  const auto is_unwanted = [&](char32_t code_point) {
-    return strips_space ? letters::is_space(code_point) : std::ranges::binary_search(unwanted, code_point);
+  const auto is_unwanted = [&](char32_t code_point) -> bool {
+    if (strips_space) return letters::is_space(code_point);
+    return code_point < ascii.size() ? ascii[code_point] : std::ranges::binary_search(others, code_point);
   };
 
   std::string_view text = arguments[0].text();

@@ -69,6 +69,7 @@
   X(JumpIfFlowState, "j") /* The running flow has state. */                                              \
                                                                                                          \
   X(Iterate, "ab") /* Starts a walk of b in three registers from a: sequence, position, nothing. */      \
+                   /* With `first_only`, the loop will not ask for a second item. */                     \
   X(Range, "ans")  /* The same for range(a..): passes left, next number, step. s is `range` itself. */   \
   X(Next, "abj")   /* If the walk in b has more, a = its next item, and jumps. */                        \
                                                                                                          \
@@ -83,18 +84,20 @@
   X(GetField, "abf")   /* a = b.f */                                                                     \
   X(GetIndex, "abc")   /* a = b[c] */                                                                    \
   X(GetSlice, "abn")   /* a = the slice that b.. give: object, start, stop, step */                      \
+  X(Length, "abs")     /* a = len(b). s is `len` itself. */                                              \
   X(GetPart, "abd")    /* a = item, field or content d of b, whose shape is known; null for None */      \
   X(SetField, "acf")   /* a.f = c, where a is a holder */                                                \
   X(SetIndex, "abc")   /* a[b] = c, where a is a holder */                                               \
   X(Place, "ab")       /* a = the place of the variable b */                                             \
   X(PlaceField, "abf") /* a = the place of b.f, where b is a holder */                                   \
   X(PlaceIndex, "abc") /* a = the place of b[c], where b is a holder */                                  \
+  X(Take, "ab")        /* a = what the holder b holds, which is about to be assigned */                  \
   X(Grow, "abj")       /* If the place a can take `+= b` and keep its type, does so and jumps. */        \
                                                                                                          \
   X(Call, "abn")         /* a = b(n further registers). With `named`, one more has a map of the rest. */ \
   X(CallChunk, "abnu")   /* a = u(b..), one for each parameter; unbound for a default */                 \
   X(CallBuiltin, "abns") /* a = s(b..). Takes `named`. */                                                \
-  X(CallMethod, "abnm")  /* a = m(b..), b being the receiver or its place. Takes `named` and `keep`. */  \
+  X(CallMethod, "abnm")  /* a = m(b..), b being the receiver or its place. Takes the method flags. */    \
   X(FailEntry, "a")      /* Raises as `?` does if a is an Err and this call is the run's entry. */       \
   X(Return, "an")        /* Returns a. The first n registers are in use. */                              \
                                                                                                          \
@@ -121,7 +124,10 @@ inline constexpr std::uint8_t consume_c = 8;
 inline constexpr std::uint8_t named = 16;
 // Other code can see the receiver's variable, so a method that changes it works on a copy until it ends.
 inline constexpr std::uint8_t keep = 32;
+// Changing the receiver is all that the call is for, so one that is no place is an error.
+inline constexpr std::uint8_t needs_place = 128;
 // No instruction takes more than one of these.
+inline constexpr std::uint8_t first_only = 64;
 inline constexpr std::uint8_t extend = 64;
 inline constexpr std::uint8_t record = 64;
 inline constexpr std::uint8_t reset = 64;

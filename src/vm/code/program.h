@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -102,13 +103,21 @@ struct FieldSite {
   std::uint32_t index = 0;
   // What may be stored there with no further check.
   TagSet storable = 0;
+  // What may be changed there, in place, with no further check.
+  TagSet changeable = 0;
+  // Null for a record that native code defined.
+  const RecordLayout* layout = nullptr;
 };
 
 struct MethodSite {
+  // The builtins that the interpreter's loop has a quick case of.
+  enum class Shortcut : std::uint8_t { None, Get, Append };
+
   Value name;
   const RecordType* type = nullptr;
   const Chunk* chunk = nullptr;
   Tag tag = Tag::Unset;
+  Shortcut shortcut = Shortcut::None;
   const Signature* builtin = nullptr;
 };
 
@@ -147,6 +156,8 @@ class Program {
   std::vector<NameTable> name_tables;
   mutable std::vector<FieldSite> fields;
   mutable std::vector<MethodSite> methods;
+  // The string of each ASCII character, or null until indexing first gives it.
+  mutable std::array<Value, 0x80> characters;
 
   // Creates the tools and agents, runs the top-level statements, and calls the function in `entry_register`.
   const Chunk* top_level = nullptr;

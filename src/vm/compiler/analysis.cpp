@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "support/text.h"
 #include "syntax/walk.h"
 
 namespace nexa::vm {
@@ -53,21 +54,64 @@ class SelfUses final : public LocalWalker {
 
 class ChangeFinder final : public LocalWalker {
  public:
-  explicit ChangeFinder(const Changes& changes) : changes_{changes} {}
+  ChangeFinder(const Changes& changes, std::string_view variable) : changes_{changes}, variable_{variable} {}
   using LocalWalker::visit;
 
-  void visit(const ast::Block& /*block*/) override { found = true; }
+  void visit(const ast::Stmt& stmt) override {
+    found = found || stmt.as<ast::ExprStmt>() == nullptr;
+    if (!found) visit_children(stmt);
+  }
+
+  void visit(const ast::Pattern& pattern) override {
+    found = found || std::ranges::any_of(find_bound_names(pattern),
+                                         [&](const ast::Name* name) { return is_watched(name); });
+  }
+
   void visit(const ast::Expr& expr) override {
     const ast::Member* method = called_method(expr);
     found = found || expr.as<ast::Python>() != nullptr || expr.as<ast::Fork>() != nullptr ||
-            (method != nullptr && changes_.by_method_named(method->name.text));
+            (method != nullptr && changes_.by_method_named(method->name.text) &&
+             is_watched(ast::place_root(*method->object)));
     if (!found) visit_children(expr);
   }
 
   bool found = false;
 
  private:
+  bool is_watched(const ast::Name* name) const {
+    return name != nullptr && (variable_.empty() || name->text == variable_);
+  }
+
   const Changes& changes_;
+  std::string_view variable_;
+};
+
+class PlaceFinder final : public LocalWalker {
+ public:
+  explicit PlaceFinder(const ast::Expr& place) : place_{place} {}
+  using LocalWalker::visit;
+
+  void visit(const ast::Expr& expr) override {
+    if (is_same_place(expr, place_)) found = &expr;
+    if (found == nullptr) visit_children(expr);
+  }
+
+  const ast::Expr* found = nullptr;
+
+ private:
+  const ast::Expr& place_;
+};
+
+class ContinueFinder final : public LocalWalker {
+ public:
+  using LocalWalker::visit;
+
+  void visit(const ast::Stmt& stmt) override {
+    found = found || stmt.as<ast::Continue>() != nullptr;
+    visit_children(stmt);
+  }
+
+  bool found = false;
 };
 
 class FeatureFinder final : public LocalWalker {
@@ -184,6 +228,7 @@ Changes::Changes(const CheckedProgram& checked, const Library& library) {
   };
   const auto add_method = [&](const ast::Function* method) {
     methods_.insert(method);
+    own_names_.insert(method->name.text);
     add_name(method->name.text);
   };
 
@@ -191,10 +236,18 @@ Changes::Changes(const CheckedProgram& checked, const Library& library) {
     const std::string_view name = method->declaration.name;
     if (changes_receiver(*method)) add_name(name.substr(name.find('.') + 1));
   }
+  container_names_ = names_;
+  for (const Builtin* method : library.methods()) {
+    if (!changes_receiver(*method)) container_names_.erase(cut(method->declaration.name, ".").second);
+  }
+  for (const StructInfo& info : checked.structs) {
+    for (const ast::Parameter& field : info.syntax->fields) container_names_.erase(field.name.text);
+  }
 
   // A method also changes `self` if it calls one that does on it.
   std::unordered_map<std::string_view, std::vector<const ast::Function*>> callers;
   const auto examine = [&](const ast::Function* method) {
+    container_names_.erase(method->name.text);
     SelfUses uses;
     uses.visit(method->body);
     if (uses.is_assigned) add_method(method);
@@ -209,8 +262,8 @@ Changes::Changes(const CheckedProgram& checked, const Library& library) {
   }
 }
 
-bool Changes::by_evaluating(const ast::Expr& expr) const {
-  ChangeFinder finder{*this};
+bool Changes::by_evaluating(const ast::Expr& expr, std::string_view variable) const {
+  ChangeFinder finder{*this, variable};
   finder.visit(expr);
   return finder.found;
 }
@@ -231,6 +284,35 @@ std::vector<const ast::Expr*> find_single_reads(const CheckedProgram& checked, c
     if (finder.is_plain && read != nullptr) single.push_back(read);
   }
   return single;
+}
+
+bool is_same_place(const ast::Expr& left, const ast::Expr& right) {
+  if (left.node.index() != right.node.index()) return false;
+  if (const auto* variable = left.as<ast::NameRef>())
+    return variable->name.text == right.as<ast::NameRef>()->name.text;
+  if (const auto* number = left.as<ast::Int>()) return number->value == right.as<ast::Int>()->value;
+  if (const auto* text = left.as<ast::String>()) return text->value == right.as<ast::String>()->value;
+  if (const auto* member = left.as<ast::Member>()) {
+    const ast::Member& other = *right.as<ast::Member>();
+    return member->name.text == other.name.text && is_same_place(*member->object, *other.object);
+  }
+  const auto* item = left.as<ast::Index>();
+  const auto* other = right.as<ast::Index>();
+  return item != nullptr && is_same_place(*item->index, *other->index) &&
+         is_same_place(*item->object, *other->object);
+}
+
+const ast::Expr* find_place(const ast::Expr& expr, const ast::Expr& place) {
+  PlaceFinder finder{place};
+  finder.visit(expr);
+  return finder.found;
+}
+
+bool is_single_pass(const ast::Block& body) {
+  if (body.statements.empty() || !ast::always_leaves(*body.statements.back())) return false;
+  ContinueFinder finder;
+  finder.visit(body);
+  return !finder.found;
 }
 
 const ast::Name* find_last_assigned(const ast::Block& block) {

@@ -79,10 +79,24 @@ void Compiler::call(const ast::Expr& callee, ast::Arguments arguments, Register 
 // False if the callee must be evaluated and called like any value.
 bool Compiler::call_by_binding(const Binding& binding, ast::Arguments arguments, Register result) {
   if (const auto* builtin = std::get_if<binding::Builtin>(&binding)) {
+    const std::string_view name = builtin->declaration->name;
+    const Builtin& function = *unit_.program.library.function(name);
+    if (name == "len" && arguments.size() == 1 && arguments[0].name.empty()) {
+      code_.emit(Op::Length,
+                 {.a = result, .b = operand(*arguments[0].value), .d = unit_.add_signature(function)});
+      return true;
+    }
     Operands operands = push_arguments(arguments);
     operands.a = result;
-    operands.d = unit_.add_signature(*unit_.program.library.function(builtin->declaration->name));
+    const bool compares_few = (name == "min" || name == "max") && operands.flags == 0 &&
+                              (arguments.size() == 2 || arguments.size() == 3);
+    operands.d = unit_.add_signature(compares_few ? helper(name) : function);
     code_.emit(Op::CallBuiltin, operands);
+    return true;
+  }
+  const auto* kind = std::get_if<binding::Kind>(&binding);
+  if (kind != nullptr && arguments.size() == 1 && arguments[0].name.empty()) {
+    call_helper("$error", {Value{kind->kind->name}, arguments[0].value}, result);
     return true;
   }
   if (const std::optional<Index> record = unit_.record_of(binding)) {
@@ -155,10 +169,10 @@ void Compiler::call_method(const ast::Member& method, ast::Arguments arguments, 
   }
   const Register receiver = path ? code_.allocate() : push(method.object);
   Operands operands = push_arguments(arguments);
-  if (path) {
-    if (path->steps.empty()) code_.emit(Op::Place, {.a = receiver, .b = registers_[path->root]});
-    walk_to_place(*path, path->steps.size(), receiver);
-    if (!is_private(path->root)) operands.flags |= flag::keep;
+  if (path) operands.flags |= place_receiver(*path, method.name.text, receiver);
+  if (is_only_a_change(method)) {
+    operands.flags |= flag::needs_place;
+    if (is_temporary(base_of(*method.object))) unit_.report_lost_change(method.name);
   }
   const auto here = code_.at(method.name.span);
   code_.emit(Op::CallMethod, {.a = result,
@@ -166,6 +180,28 @@ void Compiler::call_method(const ast::Member& method, ast::Arguments arguments, 
                               .c = static_cast<Register>(operands.c.index + 1),
                               .d = unit_.add_method(method.name.text),
                               .flags = operands.flags});
+}
+
+std::uint8_t Compiler::place_receiver(const Path& path, std::string_view method, Register receiver) {
+  if (path.steps.empty()) code_.emit(Op::Place, {.a = receiver, .b = registers_[path.root]});
+  walk_to_place(path, path.steps.size(), receiver);
+  if (is_private(path.root) || !unit_.changes.by_own_method_named(method)) return 0;
+  // A whole variable that is lent out reads as unbound, so a reader that was not foreseen gets an error.
+  return path.steps.empty() && !unit_.is_seen_during(method, path.root) ? 0 : flag::keep;
+}
+
+bool Compiler::is_only_a_change(const ast::Member& method) const {
+  const std::string_view name = method.name.text;
+  if (!unit_.changes.by_method_named(name)) return false;
+  const bool has_result = name == "pop" || name == "setdefault" || unit_.changes.by_own_method_named(name);
+  return !has_result || &method == discarded_call_;
+}
+
+// `Game().play()` is no mistake: the caller plainly has no further use for that value.
+bool Compiler::is_temporary(const ast::Expr& base) const {
+  const auto* call = base.as<ast::Call>();
+  return base.as<ast::NameRef>() == nullptr &&
+         (call == nullptr || !unit_.record_of(binding_of(*call->callee)));
 }
 
 void Compiler::call_python(std::string_view path, ast::Arguments arguments, Register result) {

@@ -142,7 +142,10 @@ class Compiler {
   void load_name(const Binding& binding, std::string_view name, Register result);
   // Whether nothing but this chunk's own code can see the variable.
   bool is_private(Slot slot) const;
-  // Lets `expr` take the value of `only`, or of any variable, where that is safe.
+  // The reads in `expr` that may take the value of `only`, or of any variable, if it is not wanted
+  // afterwards.
+  std::vector<const ast::Expr*> find_last_reads(const ast::Expr& expr, std::optional<Slot> only) const;
+  // Lets them do so.
   void allow_taking(const ast::Expr& expr, std::optional<Slot> only);
   NameTable own_variables(const std::function<bool(const Variable&)>& wanted);
   Index visible_variables();
@@ -156,6 +159,8 @@ class Compiler {
   Operand operand(const ast::Expr& expr);
   // The same, but safe from what `later` does to variables.
   Operand operand_before(const ast::Expr& expr, const ast::Expr& later);
+  // The same for what is only searched or walked, so that a list of literals need not be built each time.
+  Operand collection_operand(const ast::Expr& expr);
   Register push(const Input& input);
   // Gives the first of the registers.
   Register push_all(std::span<const Input> inputs);
@@ -210,6 +215,11 @@ class Compiler {
   bool call_special(binding::Special special, ast::Arguments arguments, Register result);
   bool call_directly(Op op, Index index, const FunctionInfo& info, ast::Arguments arguments, Register result);
   void call_method(const ast::Member& method, ast::Arguments arguments, Register result);
+  // Puts the place of the path in `receiver`, and gives the flags for calling that method on it.
+  std::uint8_t place_receiver(const Path& path, std::string_view method, Register receiver);
+  // Whether the call gives nothing that is used, and its method may change the receiver.
+  bool is_only_a_change(const ast::Member& method) const;
+  bool is_temporary(const ast::Expr& base) const;
   void call_python(std::string_view path, ast::Arguments arguments, Register result);
   // Pushes the positional arguments, then a map of any named ones. Gives their count in `c`, and the flags.
   Operands push_arguments(ast::Arguments arguments);
@@ -227,7 +237,17 @@ class Compiler {
   // places.cpp
   void compile(const ast::Assign& node);
   void assign_variable(const ast::Assign& node, Slot slot);
-  void update_part(const ast::Assign& node);
+  void update_part(const ast::Expr& target, ast::BinaryOp op, const ast::Expr& value);
+  // Where `value` may take what `target` holds, since that is about to be replaced; or null.
+  const ast::Expr* find_part_to_take(const ast::Expr& target, const ast::Expr& value);
+  void take_part(const ast::Expr& part, Register result);
+  // Null unless the expression is `m.setdefault(key, ...)`, which leads to the place `m[key]`.
+  const ast::Call* as_default_step(const ast::Expr& expr) const;
+  // What the last step of a place is taken from. Null if the expression is no such step.
+  const ast::Expr* step_back(const ast::Expr& expr) const;
+  // Where the steps start.
+  const ast::Expr& base_of(const ast::Expr& expr) const;
+  Operand set_default(Path prefix, const ast::Call& call);
   // Nothing unless the expression is a place in one of this chunk's variables.
   std::optional<Slot> root_of(const ast::Expr& expr) const;
   // With `copy_indexes`, later changes to variables do not reach the indexes.
@@ -245,7 +265,7 @@ class Compiler {
   // Leaves off where the next pass is prepared. The caller places `test`, jumps to `body` and places `end`.
   Loop loop_body(const ast::Block& body, const std::function<void()>& begin_pass = {});
   void leave_pass(Target target);
-  void start_walk(const ast::Expr& items, Register walk);
+  void start_walk(const ast::Expr& items, Register walk, std::uint8_t flags);
   void branch_on_until(const ast::Expr& condition, Target done);
   void compile(const ast::ExprStmt& node);
   void compile(const ast::NestedFunction& node);
@@ -363,6 +383,10 @@ class Compiler {
   std::optional<Index> visible_variables_;
   // Expressions whose value is already in a register.
   std::unordered_map<const ast::Expr*, Operand> known_values_;
+
+  // The part of a variable that the assignment under way takes, and the callee of the statement under way.
+  const ast::Expr* taken_part_ = nullptr;
+  const ast::Member* discarded_call_ = nullptr;
 
   Features features_;
   ast::List<ast::Clause> clauses_;

@@ -51,7 +51,7 @@ void Compiler::branch_on_comparison(const ast::Expr& left, const ast::Comparison
   const Operand first = operand_before(left, *right);
   if (op == CompareOp::In || op == CompareOp::NotIn) {
     const Register found = code_.allocate();
-    compare(CompareOp::In, first, operand(*right), found);
+    compare(CompareOp::In, first, collection_operand(*right), found);
     branch_on_value(consumed(found), when, target);
   } else if (const std::optional<std::int32_t> immediate = immediate_value(*right)) {
     code_.jump_with_immediate(jump_for(op, Op::JumpIfEqualInt), first, *immediate, when, target);

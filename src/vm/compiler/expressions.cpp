@@ -67,6 +67,7 @@ void Compiler::evaluate(const ast::Expr& expr, Register result) {
   const auto temporaries = code_.temporaries();
   if (const auto known = known_values_.find(&expr); known != known_values_.end())
     return move(known->second, result);
+  if (&expr == taken_part_) return take_part(expr, result);
   if (std::optional<Value> literal = literal_value(expr)) return load_constant(std::move(*literal), result);
   std::visit(
       Overloaded{
@@ -112,8 +113,22 @@ Operand Compiler::operand(const ast::Expr& expr) {
 }
 
 Operand Compiler::operand_before(const ast::Expr& expr, const ast::Expr& later) {
-  const bool is_at_risk = expr.as<ast::NameRef>() != nullptr && unit_.changes.by_evaluating(later);
+  const auto* variable = expr.as<ast::NameRef>();
+  const bool is_at_risk = variable != nullptr && unit_.changes.by_evaluating(later, variable->name.text);
   return is_at_risk ? consumed(push(&expr)) : operand(expr);
+}
+
+Operand Compiler::collection_operand(const ast::Expr& expr) {
+  const auto* list = expr.as<ast::ListLiteral>();
+  const auto* tuple = expr.as<ast::TupleLiteral>();
+  if (list == nullptr && tuple == nullptr) return operand(expr);
+  std::vector<Value> items;
+  for (const ast::Expr* item : list != nullptr ? list->items : tuple->items) {
+    std::optional<Value> literal = literal_value(*item);
+    if (!literal) return operand(expr);
+    items.push_back(std::move(*literal));
+  }
+  return consumed(push(make_tuple(std::move(items))));
 }
 
 Register Compiler::push(const Input& input) {

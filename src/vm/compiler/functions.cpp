@@ -3,7 +3,6 @@
 
 #include "vm/compiler/compiler.h"
 #include "vm/intrinsics.h"
-#include "vm/machine/callable.h"
 
 namespace nexa::vm {
 namespace {
@@ -67,9 +66,7 @@ bool Compiler::holds_failures() const {
 void Compiler::function(const ast::Function& function) {
   const auto here = code_.at(function.name.empty() ? function.span : function.name.span);
   chunk_.has_flow_state = chunk_.info.is_flow;
-  is_entry_ = chunk_.info.is_flow && std::ranges::any_of(unit_.program.entry_flows, [&](const Value& flow) {
-                return chunk_of(flow) == &chunk_;
-              });
+  is_entry_ = unit_.is_entry(chunk_);
   enter(function.body, function.clauses);
   apply_defaults(function.parameters);
   check_parameters(function);

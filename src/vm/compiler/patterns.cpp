@@ -33,7 +33,10 @@ PatternSurvey survey(const ast::Pattern& pattern) {
 
 void Compiler::compile(const ast::Let& node) {
   const auto* single = node.pattern->as<ast::BindPattern>();
-  if (single != nullptr) allow_taking(*node.value, slot_of(single->name));
+  // With alternatives, a variable may keep its old value.
+  if (!survey(*node.pattern).has_alternatives) {
+    for (const ast::Name* name : find_bound_names(*node.pattern)) allow_taking(*node.value, slot_of(*name));
+  }
   if (single != nullptr && node.type == nullptr)
     return evaluate_into_variable(*node.value, slot_of(single->name));
 

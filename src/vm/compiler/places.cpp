@@ -7,15 +7,21 @@ namespace nexa::vm {
 void Compiler::compile(const ast::Assign& node) {
   if (const auto* variable = node.target->as<ast::NameRef>())
     return assign_variable(node, slot_of(variable->name));
-  if (node.is_compound) return update_part(node);
+  if (node.is_compound) return update_part(*node.target, node.op, *node.value);
+  const auto* sum = node.value->as<ast::Binary>();
+  if (sum != nullptr && sum->op == ast::BinaryOp::Add && is_same_place(*node.target, *sum->left)) {
+    const auto here = code_.at(sum->operator_span);
+    return update_part(*node.target, sum->op, *sum->right);
+  }
   const Path path = evaluate_path(*node.target, unit_.changes.by_evaluating(*node.value));
+  const Override<const ast::Expr*> taken{taken_part_, find_part_to_take(*node.target, *node.value)};
   write_path(path, value_for(path, *node.value));
 }
 
 void Compiler::assign_variable(const ast::Assign& node, Slot slot) {
   const auto* text = node.value->as<ast::Interpolation>();
   if (node.is_compound && node.op == ast::BinaryOp::Add && text != nullptr &&
-      !unit_.changes.by_evaluating(*node.value)) {
+      !unit_.changes.by_evaluating(*node.value, scope_.variables[slot].name)) {
     return interpolate(*text, read_variable(slot), flag::extend);
   }
   if (node.is_compound) {
@@ -26,21 +32,20 @@ void Compiler::assign_variable(const ast::Assign& node, Slot slot) {
 }
 
 // `a.b[i] += x`. A string or list grows where it is; anything else is read, combined and written back.
-void Compiler::update_part(const ast::Assign& node) {
+void Compiler::update_part(const ast::Expr& target, ast::BinaryOp op, const ast::Expr& value) {
   const Register first = code_.top();
-  const bool changes_variables = unit_.changes.by_evaluating(*node.value);
-  Path path = evaluate_path(*node.target, changes_variables);
+  Path path = evaluate_path(target, unit_.changes.by_evaluating(value));
   // The path is walked more than once.
   for (Path::Step& step : path.steps) step.index.is_consumed = false;
 
   const Register part = code_.allocate();
   const Target done = code_.new_target();
-  if (node.op != ast::BinaryOp::Add || changes_variables || immediate_value(*node.value) ||
-      unit_.is_guarded_field(path.steps.back().field)) {
+  if (op != ast::BinaryOp::Add || immediate_value(value) ||
+      unit_.changes.by_evaluating(value, scope_.variables[path.root].name)) {
     read_path(path, part);
-    arithmetic(node.op, consumed(part), *node.value, part);
+    arithmetic(op, consumed(part), value, part);
   } else {
-    const Register addition = value_for(path, *node.value).index;
+    const Register addition = value_for(path, value).index;
     code_.jump(Op::Grow, {.a = walk_to_place(path, path.steps.size(), part), .b = addition}, true, done);
     read_path(path, part);
     code_.emit(Op::Add, {.a = part, .b = consumed(part), .c = addition});
@@ -51,18 +56,47 @@ void Compiler::update_part(const ast::Assign& node) {
   if (end - first > 1) code_.clear(first, end);
 }
 
+// As in `state.items = with_item(state.items, x)`.
+const ast::Expr* Compiler::find_part_to_take(const ast::Expr& target, const ast::Expr& value) {
+  const ast::Expr* part = find_place(value, target);
+  return part != nullptr && !find_last_reads(value, root_of(target)).empty() ? part : nullptr;
+}
+
+void Compiler::take_part(const ast::Expr& part, Register result) {
+  const Path path = evaluate_path(part, false);
+  code_.emit(Op::Take, {.a = result, .b = walk_to_place(path, path.steps.size(), code_.allocate())});
+}
+
+const ast::Call* Compiler::as_default_step(const ast::Expr& expr) const {
+  const auto* call = expr.as<ast::Call>();
+  const auto* method = call == nullptr ? nullptr : call->callee->as<ast::Member>();
+  const bool is_step = method != nullptr && method->name.text == "setdefault" && !call->arguments.empty() &&
+                       call->arguments[0].name.empty() && unit_.changes.is_only_of_containers("setdefault");
+  return is_step ? call : nullptr;
+}
+
+const ast::Expr* Compiler::step_back(const ast::Expr& expr) const {
+  if (const auto* member = expr.as<ast::Member>()) return member->object;
+  if (const auto* index = expr.as<ast::Index>()) return index->object;
+  const ast::Call* call = as_default_step(expr);
+  return call == nullptr ? nullptr : call->callee->as<ast::Member>()->object;
+}
+
+const ast::Expr& Compiler::base_of(const ast::Expr& expr) const {
+  const ast::Expr* base = &expr;
+  while (const ast::Expr* before = step_back(*base)) base = before;
+  return *base;
+}
+
 std::optional<Slot> Compiler::root_of(const ast::Expr& expr) const {
-  const ast::Name* root = ast::place_root(expr);
-  return root == nullptr ? std::nullopt : slot_of(binding_of(*root));
+  const auto* root = base_of(expr).as<ast::NameRef>();
+  return root == nullptr ? std::nullopt : slot_of(binding_of(root->name));
 }
 
 Compiler::Path Compiler::evaluate_path(const ast::Expr& place, bool copy_indexes) {
   std::vector<const ast::Expr*> links;
-  for (const ast::Expr* link = &place; link->as<ast::NameRef>() == nullptr;) {
+  for (const ast::Expr* link = &place; link->as<ast::NameRef>() == nullptr; link = step_back(*link))
     links.push_back(link);
-    const auto* index = link->as<ast::Index>();
-    link = index != nullptr ? index->object : link->as<ast::Member>()->object;
-  }
   std::ranges::reverse(links);
   copy_indexes = copy_indexes || unit_.changes.by_evaluating(place);
 
@@ -71,6 +105,9 @@ Compiler::Path Compiler::evaluate_path(const ast::Expr& place, bool copy_indexes
   for (const ast::Expr* link : links) {
     if (const auto* member = link->as<ast::Member>()) {
       path.steps.push_back({.span = member->name.span, .field = member->name.text});
+    } else if (const ast::Call* call = as_default_step(*link)) {
+      const Operand key = set_default(path, *call);
+      path.steps.push_back({.span = link->span, .index = key});
     } else {
       const ast::Expr& index = *link->as<ast::Index>()->index;
       path.steps.push_back(
@@ -78,6 +115,28 @@ Compiler::Path Compiler::evaluate_path(const ast::Expr& place, bool copy_indexes
     }
   }
   return path;
+}
+
+// Makes the call for its change alone, and gives the key.
+Operand Compiler::set_default(Path prefix, const ast::Call& call) {
+  const ast::Name& method = call.callee->as<ast::Member>()->name;
+  const Register key = push(call.arguments[0].value);
+  const auto temporaries = code_.temporaries();
+  const Register result = code_.allocate();
+  const Register receiver = code_.allocate();
+  push(key);
+  const Operands others = push_arguments(call.arguments.subspan(1));
+  // The prefix is walked again for the change that follows.
+  for (Path::Step& step : prefix.steps) step.index.is_consumed = false;
+  const std::uint8_t flags = others.flags | place_receiver(prefix, method.text, receiver);
+  const auto here = code_.at(method.span);
+  code_.emit(Op::CallMethod, {.a = result,
+                              .b = receiver,
+                              .c = static_cast<Register>(others.c.index + 2),
+                              .d = unit_.add_method(method.text),
+                              .flags = flags});
+  code_.clear(result, result + 1);
+  return consumed(key);
 }
 
 Operand Compiler::walk_to_place(const Path& path, std::size_t count, Register result) {

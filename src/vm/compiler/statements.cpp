@@ -58,6 +58,9 @@ void Compiler::compile(const ast::ExprStmt& node) {
   } else if (binary != nullptr && binary->op == ast::BinaryOp::Background) {
     call_intrinsic(intrinsics::background, "`||` before agents", {binary->left, binary->right});
   } else {
+    const auto* call = expr.as<ast::Call>();
+    const Override<const ast::Member*> discarded{discarded_call_,
+                                                 call != nullptr ? call->callee->as<ast::Member>() : nullptr};
     const Register value = push(&expr);
     code_.clear(value, value + 1);
   }
@@ -116,7 +119,7 @@ void Compiler::compile(const ast::While& node) {
 
 void Compiler::compile(const ast::For& node) {
   const Register walk = code_.allocate(3);
-  start_walk(*node.items, walk);
+  start_walk(*node.items, walk, is_single_pass(node.body) ? flag::first_only : 0);
   const auto* single = node.pattern->as<ast::BindPattern>();
   const Register item = single != nullptr ? registers_[slot_of(single->name)] : code_.allocate();
   const std::optional<Register> count = node.index.empty() ? std::nullopt : std::optional{push(Value{0})};
@@ -137,14 +140,14 @@ void Compiler::compile(const ast::For& node) {
   code_.clear(walk, walk + 1);
 }
 
-void Compiler::start_walk(const ast::Expr& items, Register walk) {
+void Compiler::start_walk(const ast::Expr& items, Register walk, std::uint8_t flags) {
   const auto here = code_.at(items.span);
   const auto temporaries = code_.temporaries();
   const auto* call = items.as<ast::Call>();
   const auto* builtin = call == nullptr ? nullptr : std::get_if<binding::Builtin>(&binding_of(*call->callee));
   if (builtin == nullptr || builtin->declaration->name != "range" || call->arguments.empty() ||
       call->arguments.size() > 3 || !call->arguments.back().name.empty()) {
-    return code_.emit(Op::Iterate, {.a = walk, .b = operand(items)});
+    return code_.emit(Op::Iterate, {.a = walk, .b = collection_operand(items), .flags = flags});
   }
   Register bound = walk;
   for (const ast::Argument& argument : call->arguments) evaluate(*argument.value, bound++);

@@ -113,6 +113,7 @@ void Unit::declare_functions() {
     }
     functions_.push_back(make_closure(chunk(index)));
   }
+  for (const std::uint32_t flow : checked.entry_flows) entries_.insert(vm::chunk_of(functions_[flow]));
   first_tool_global_ = std::exchange(global_count_, global_count_ + checked.tools.size());
   first_agent_global_ = std::exchange(global_count_, global_count_ + checked.agents.size());
   first_resource_global_ = std::exchange(global_count_, global_count_ + checked.resources.size());
@@ -127,8 +128,6 @@ void Unit::declare_records() {
     // A field that is left out is null.
     for (FunctionInfo::Parameter& field : layout.info.parameters) field.has_default = true;
     if (has_defaults || !syntax.invariants.empty()) layout.constructor = add_chunk(layout.info);
-    if (syntax.invariants.empty()) continue;
-    for (const ast::Parameter& field : syntax.fields) guarded_fields_.insert(field.name.text);
   }
   for (const EnumInfo& info : checked.enums) {
     first_variants_.push_back(static_cast<Index>(program.records.size()));
@@ -247,6 +246,39 @@ Value Unit::record_value(Index index) const {
   if (layout.constructor) return make_closure(chunk(*layout.constructor));
   const bool is_plain_variant = !layout.type.variant.empty() && layout.type.field_names.empty();
   return is_plain_variant ? make_record(layout.type, {}) : make_record_constructor(layout);
+}
+
+bool Unit::is_seen_during(std::string_view method, Slot slot) {
+  if (shares_all_globals_ || !shared_globals_.contains(slot)) return shares_all_globals_;
+  if (!reach_) reach_.emplace(program);
+  return reach_->may_read(method, slot);
+}
+
+bool Unit::uses_python() {
+  const auto is_name = [](const Binding& each) { return std::holds_alternative<binding::PythonName>(each); };
+  const auto has_words = [](const Scope& scope) {
+    return std::ranges::count(scope.variables, VariableRole::PythonWord, &Variable::role) != 0;
+  };
+  if (!uses_python_) {
+    uses_python_ = !checked.tools.empty() || std::ranges::any_of(checked.bindings, is_name) ||
+                   std::ranges::any_of(checked.scopes, has_words);
+  }
+  return *uses_python_;
+}
+
+void Unit::report_lost_change(const ast::Name& method) {
+  constexpr std::string_view advice =
+      "values are copies: change it where it is kept, as in `m[k].append(v)` or "
+      "`m.setdefault(k, []).append(v)`, or assign it to a variable first";
+  if (changes.by_own_method_named(method.text)) {
+    // Such a method may do more than change `self`.
+    diagnostics_.warning(Code::ChangedCopy, method.span, "`{}` changes only a temporary value", method.text)
+        .help(std::string{advice});
+  } else if (changes.is_only_of_containers(method.text) && !uses_python()) {
+    diagnostics_
+        .error(Code::InvalidAssignment, method.span, "`{}` would change only a temporary value", method.text)
+        .help(std::string{advice});
+  }
 }
 
 void Unit::refuse(Span span, std::string_view construct) {

@@ -11,6 +11,7 @@
 #include "check/program.h"
 #include "vm/code/program.h"
 #include "vm/compiler/analysis.h"
+#include "vm/compiler/reach.h"
 #include "vm/compiler/types.h"
 
 namespace nexa::vm {
@@ -46,8 +47,7 @@ class Unit {
   Index chunk_of(const ast::Function& function) const { return chunks_.at(&function); }
   // Of a struct or variant; else nothing.
   std::optional<Index> record_of(const Binding& binding) const;
-  // Whether some struct with invariants has a field of that name.
-  bool is_guarded_field(std::string_view name) const { return guarded_fields_.contains(name); }
+  bool is_entry(const Chunk& chunk) const { return entries_.contains(&chunk); }
 
   // The plain function, even if it is a tool's body.
   const Value& function_value(std::uint32_t index) const { return functions_[index]; }
@@ -62,7 +62,11 @@ class Unit {
   void share_global(Slot slot) { shared_globals_.insert(slot); }
   void share_all_globals() { shares_all_globals_ = true; }
   bool is_shared_global(Slot slot) const { return shares_all_globals_ || shared_globals_.contains(slot); }
+  // Whether that global can be read while a method of that name runs. Only for the top level's code.
+  bool is_seen_during(std::string_view method, Slot slot);
 
+  // Reports a call of a changing method on what is no variable's part, if the change is sure to be lost.
+  void report_lost_change(const ast::Name& method);
   void refuse(Span span, std::string_view construct);
   // The JSON object of a skill. If it is none, this reports that and gives an empty one.
   Value read_skill(const ToolSource& source);
@@ -79,6 +83,7 @@ class Unit {
                            const std::vector<const ast::Function*>& methods);
   void declare_names();
   std::vector<FunctionInfo::Parameter> describe_parameters(ast::List<ast::Parameter> parameters);
+  bool uses_python();
   Value record_value(Index index) const;
   Value native_value(const Binding& binding);
 
@@ -91,7 +96,10 @@ class Unit {
   std::unordered_map<std::string, Value> natives_;
   // The index in Program::records of each enum's first variant.
   std::vector<Index> first_variants_;
-  std::unordered_set<std::string_view> guarded_fields_;
+  std::unordered_set<const Chunk*> entries_;
+  // Each is worked out when it is first needed.
+  std::optional<Reach> reach_;
+  std::optional<bool> uses_python_;
 
   // By index into CheckedProgram::functions.
   std::unordered_map<std::uint32_t, std::size_t> tool_function_globals_;

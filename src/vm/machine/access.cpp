@@ -53,22 +53,11 @@ std::optional<Value> builtin_field(const Value& object, std::string_view name) {
   raise(kinds::type, "this is a part of a value that cannot be changed; assign it to a variable first");
 }
 
-// The record is changed only once its invariants have held for the new fields.
-Routine<Value> write_if_invariant(Fiber& fiber, Value invariant, Value& record, std::size_t index,
-                                  Value value) {
-  const std::span<const Value> old_fields = record.as_record().fields();
-  std::vector<Value> fields{old_fields.begin(), old_fields.end()};
-  fields[index] = value;
-  co_await fiber.call(std::move(invariant), std::move(fields));
-  record.own_record().fields()[index] = std::move(value);
-  co_return Value{};
-}
-
 // Null if there is no such item, or the container has none that can be changed.
 Value* own_item(Value& container, const Value& index) {
   if (container.is(Tag::Map)) return container.own_map().find(index);
   if (!container.is_sequence() || !index.is(Tag::Int)) return nullptr;
-  const auto size = static_cast<std::int64_t>(container.items().size());
+  const auto size = static_cast<std::int64_t>(container.as_list().size());
   const std::int64_t position = index.as_int() < 0 ? index.as_int() + size : index.as_int();
   return position >= 0 && position < size ? &container.own_list().edit(position) : nullptr;
 }
@@ -97,17 +86,20 @@ bool Machine::find_field(FieldSite& site, const Value& object) const {
 
   site.type = &type;
   site.index = static_cast<std::uint32_t>(found - type.field_names.begin());
-  const RecordLayout* layout = program_.layout_of(type);
-  site.storable = layout == nullptr             ? all_tags
-                  : layout->invariant.is_null() ? layout->checks[site.index].sure
-                                                : 0;
+  site.layout = program_.layout_of(type);
+  if (site.layout != nullptr && !site.layout->invariant.is_null()) {
+    site.storable = site.changeable = 0;
+  } else {
+    site.storable = site.layout == nullptr ? all_tags : site.layout->checks[site.index].sure;
+    site.changeable = site.storable | tags(Tag::Struct, Tag::Variant);
+  }
   return true;
 }
 
 void Machine::read_field(const Instruction& instruction, const Value& object) {
   FieldSite& site = program_.fields[instruction.d];
   if (object.is(Tag::Map)) {
-    at(instruction.a) = get_index(object, site.name);
+    read_index(instruction, object, site.name);
   } else if (find_field(site, object)) {
     at(instruction.a) = object.as_record().fields()[site.index];
   } else if (is_foreign(object)) {
@@ -121,7 +113,9 @@ void Machine::read_field(const Instruction& instruction, const Value& object) {
 
 void Machine::read_index(const Instruction& instruction, const Value& object, const Value& index) {
   if (is_foreign(object)) return ask_python("getitem", {object, index});
-  at(instruction.a) = get_index(object, index);
+  std::optional<Value> item = try_get_index(object, index);
+  if (!item) return unwind(absence_error(object, index));
+  at(instruction.a) = std::move(*item);
 }
 
 void Machine::read_slice(const Instruction& instruction) {
@@ -140,39 +134,58 @@ void Machine::write_field(const Instruction& instruction) {
     if (!is_foreign(target)) refuse_change();
     return ask_python("setattr", {target, site.name, value}, Use::Discard);
   }
-  if (object->is(Tag::Map)) return object->own_map().set(site.name, std::move(value));
+  if (object->is(Tag::Map)) return write_item(*object, site.name, std::move(value));
   if (!find_field(site, *object)) {
     if (builtin_field(*object, site.name.text())) refuse_change();
     refuse_field(*object, site.name);
   }
+  enter_record();
   if (!is_among(value, site.storable)) {
-    const RecordLayout& layout = *program_.layout_of(*site.type);
-    enforce(layout.checks[site.index], value);
-    if (!layout.invariant.is_null()) {
-      return await(write_if_invariant(fiber_, layout.invariant, *object, site.index, std::move(value)),
-                   Use::Discard);
-    }
+    enforce(site.layout->checks[site.index], value);
+    if (!site.layout->invariant.is_null()) guards_.push_back({site.layout, object, site.index});
   }
-  object->own_record().fields()[site.index] = std::move(value);
+  Value& field = object->own_record().fields()[site.index];
+  const auto store = [&] {
+    field = std::move(value);
+    return Value{};
+  };
+  change_place(Use::Discard, store, [&] { return undo_anything(field); });
 }
 
 void Machine::write_index(const Instruction& instruction) {
   const Value index = take_b(instruction);
   Value* const object = holder(instruction.a, instruction.has(flag::consume_a));
-  if (object != nullptr && !is_foreign(*object)) return set_index(*object, index, take_c(instruction));
+  if (object != nullptr && !is_foreign(*object)) return write_item(*object, index, take_c(instruction));
   const Value target = object == nullptr ? take_a(instruction) : *object;
   if (!is_foreign(target)) refuse_change();
   ask_python("setitem", {target, index, take_c(instruction)}, Use::Discard);
+}
+
+void Machine::write_item(Value& container, const Value& key, Value item) {
+  const auto store = [&] {
+    set_index(container, key, std::move(item));
+    return Value{};
+  };
+  change_place(Use::Discard, store, [&] { return undo_item(container, key); });
 }
 
 void Machine::place_field(const Instruction& instruction) {
   FieldSite& site = program_.fields[instruction.d];
   Value* const object = holder(instruction.b, instruction.has(flag::consume_b));
   if (object == nullptr) return read_field(instruction, take_b(instruction));
-  Value* field =
-      find_field(site, *object) ? &object->own_record().fields()[site.index] : own_item(*object, site.name);
+  Value* field = nullptr;
+  if (find_field(site, *object)) {
+    enter_record();
+    field = &object->own_record().fields()[site.index];
+    if (!is_among(*field, site.changeable)) guards_.push_back({site.layout, object, site.index});
+  } else {
+    field = own_item(*object, site.name);
+  }
   if (field == nullptr) field = own_content(*object, site.name.text());
-  if (field == nullptr) return read_field(instruction, *object);
+  if (field == nullptr) {
+    guards_.clear();
+    return read_field(instruction, *object);
+  }
   at(instruction.a) = Value::place(field);
 }
 
@@ -181,8 +194,17 @@ void Machine::place_index(const Instruction& instruction) {
   Value* const object = holder(instruction.b, instruction.has(flag::consume_b));
   if (object == nullptr) return read_index(instruction, take_b(instruction), index);
   Value* const item = own_item(*object, index);
-  if (item == nullptr) return read_index(instruction, *object, index);
+  if (item == nullptr) {
+    guards_.clear();
+    return read_index(instruction, *object, index);
+  }
   at(instruction.a) = Value::place(item);
+}
+
+void Machine::take_from_place(const Instruction& instruction) {
+  guards_.clear();
+  Value& held = at(instruction.b);
+  at(instruction.a) = std::move(held.is(Tag::Place) ? *held.as_place() : held);
 }
 
 void Machine::grow(const Instruction& instruction) {
@@ -193,8 +215,29 @@ void Machine::grow(const Instruction& instruction) {
   const bool keeps_type = target.is(Tag::String)
                               ? !is_foreign(addition)
                               : target.is(addition.tag()) && (target.is(Tag::List) || target.is_number());
-  if (keeps_type) add_to(target, addition);
-  branch(instruction, keeps_type);
+  if (!keeps_type) return guards_.clear();
+  const auto add = [&] {
+    add_to(target, addition);
+    return Value{true};
+  };
+  change_place(Use::Branch, add, [&] { return undo_addition(target); });
+}
+
+void Machine::change_guarded(Use use, const std::function<Value()>& change, Undo undo) {
+  Value result;
+  try {
+    result = change();
+  } catch (const Raised&) {
+    undo();
+    throw;
+  }
+  if (have_invariants(guards_))
+    return await(uphold(fiber_, ready(std::move(result)), std::exchange(guards_, {}), std::move(undo)), use);
+  Value violation = find_violation(guards_);
+  guards_.clear();
+  if (violation.is_null()) return use_result(std::move(result), use);
+  undo();
+  raise(std::move(violation));
 }
 
 }  // namespace nexa::vm

@@ -56,6 +56,8 @@ Routine<Value> join_displays(Fiber& fiber, Value left, Value right) {
 }  // namespace
 
 void Machine::ask_python(std::string_view operation, std::vector<Value> operands, Use use) {
+  // What happens inside a Python object is no change to the field that holds it.
+  guards_.clear();
   await(call_intrinsic(fiber_, intrinsics::python_operation, {operation, make_list(std::move(operands))}),
         use);
 }

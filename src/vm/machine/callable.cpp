@@ -31,10 +31,6 @@ Value make_native(std::string_view name, NativeFunction::Body body) {
   return Value::adopt(Tag::Function, new NativeFunction{std::string{name}, std::move(body)});
 }
 
-Routine<Value> ready(Value value) {
-  co_return value;
-}
-
 // A native function whose arguments are bound like those of a function of the program.
 Value make_bound_native(FunctionInfo info, std::function<Value(std::span<Value>)> body) {
   const std::string name = info.name;
@@ -132,6 +128,10 @@ void enforce(const TypeCheck& check, const Value& value) {
 
 std::string describe_violation(const TypeCheck& check, const Value& value) {
   return fmt::format("{} should be {}, but is {}", check.subject, describe(*check.type), abbreviate(value));
+}
+
+Routine<Value> ready(Value value) {
+  co_return value;
 }
 
 Routine<Value> call_native(Fiber& fiber, Value callee, std::vector<Value> arguments, Value named) {

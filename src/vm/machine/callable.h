@@ -49,6 +49,15 @@ inline const Chunk* chunk_of(const Value& value) {
   return value.is(Tag::Function) ? as_function(value).chunk() : nullptr;
 }
 
+// Fills in the registers that a call of the closure has for what it captured, and for itself.
+inline void give_captures(const Value& closure, Value* registers) {
+  const auto& function = static_cast<const Closure&>(as_function(closure));
+  const Chunk& chunk = *function.chunk();
+  for (std::size_t index = 0; index < chunk.captures.size(); ++index)
+    registers[chunk.captures[index]] = function.captured()[index];
+  if (chunk.itself) registers[*chunk.itself] = closure;
+}
+
 Value make_closure(const Chunk& chunk, std::vector<Value> captured = {});
 
 // What is usually called by name, as a value.
@@ -64,6 +73,9 @@ Value build_record(const RecordLayout& layout, std::span<Value> fields);
 // Raises a TypeViolation.
 void enforce(const TypeCheck& check, const Value& value);
 std::string describe_violation(const TypeCheck& check, const Value& value);
+
+// A routine that has its result already.
+Routine<Value> ready(Value value);
 
 // Calls anything but a closure.
 Routine<Value> call_native(Fiber& fiber, Value callee, std::vector<Value> arguments, Value named);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/text.h"
 #include "value/operators.h"
 #include "vm/intrinsics.h"
 #include "vm/machine/machine.h"
@@ -24,6 +25,15 @@ bool is_python_method(const Value& receiver, std::string_view name) {
 
 Value& held_by(Value& receiver) {
   return receiver.is(Tag::Place) ? *receiver.as_place() : receiver;
+}
+
+Value& changed_receiver(const Instruction& instruction, Value& slot, const Signature& method) {
+  if (slot.is(Tag::Place)) return *slot.as_place();
+  if (instruction.has(flag::needs_place)) {
+    raise(kinds::type, "`{}` would change only a temporary {}; assign that to a variable first",
+          cut(method.name(), ".").second, type_name(slot));
+  }
+  return slot;
 }
 
 bool is_record(const Value& value) {
@@ -68,11 +78,8 @@ void Machine::call_any(Value callee, std::vector<Value> arguments, Value named) 
 }
 
 void Machine::push_closure(const Value& closure, Value* window, std::span<Value> arguments) {
-  const Chunk& chunk = *chunk_of(closure);
-  push_frame(chunk, window, arguments);
-  const std::span<const Value> captured = static_cast<const Closure&>(as_function(closure)).captured();
-  for (std::size_t index = 0; index < captured.size(); ++index) at(chunk.captures[index]) = captured[index];
-  if (chunk.itself) at(*chunk.itself) = closure;
+  push_frame(*chunk_of(closure), window, arguments);
+  give_captures(closure, frame_->registers);
 }
 
 void Machine::call_in_registers(const Instruction& instruction, const Signature& signature) {
@@ -100,15 +107,24 @@ void Machine::call_in_registers(const Instruction& instruction, const Signature&
     }
     at(instruction.a) = std::move(completion.value);
   } else if (const auto* changing = std::get_if<ChangingMethod>(&code)) {
-    at(instruction.a) = (*changing)(held_by(slots[0]), arguments.subspan(1));
+    Value& receiver = changed_receiver(instruction, slots[0], signature);
+    change_place(
+        Use::Store, [&] { return (*changing)(receiver, arguments.subspan(1)); },
+        [&] { return undo_method(signature.name(), receiver, arguments.subspan(1)); });
+  } else if (const auto* resumable = std::get_if<ResumableFunction>(&code)) {
+    await((*resumable)(fiber_, arguments), Use::Store, arguments);
+    in_use.dismiss();
   } else {
-    const auto* resumable = std::get_if<ResumableFunction>(&code);
-    await(resumable != nullptr
-              ? (*resumable)(fiber_, arguments)
-              : std::get<ResumableChangingMethod>(code)(fiber_, held_by(slots[0]), arguments.subspan(1)),
+    Value& receiver = changed_receiver(instruction, slots[0], signature);
+    await(guarded(std::get<ResumableChangingMethod>(code)(fiber_, receiver, arguments.subspan(1)), receiver),
           Use::Store, arguments);
     in_use.dismiss();
   }
+}
+
+Routine<Value> Machine::guarded(Routine<Value> change, Value& receiver) {
+  if (guards_.empty()) return change;
+  return uphold(fiber_, std::move(change), std::exchange(guards_, {}), undo_anything(receiver));
 }
 
 void Machine::call_method(const Instruction& instruction) {
@@ -117,7 +133,10 @@ void Machine::call_method(const Instruction& instruction) {
   Value& receiver = held_by(slot);
   if (!receiver.is(site.tag) && !find_method(site, receiver)) return call_missing_method(instruction);
   if (is_record(receiver)) return call_own_method(instruction, *site.chunk);
-  if (slot.is(Tag::Place) && !changes_receiver(site.builtin->builtin())) slot = receiver;
+  if (slot.is(Tag::Place) && !changes_receiver(site.builtin->builtin())) {
+    slot = receiver;
+    guards_.clear();
+  }
   call_in_registers(instruction, *site.builtin);
 }
 
@@ -136,6 +155,9 @@ bool Machine::find_method(MethodSite& site, Value& receiver) const {
   const Builtin* method = program_.library.method(receiver.is_null() ? "Option" : type_name(receiver), name);
   if (method == nullptr) return false;
   site.builtin = &program_.signature_of(*method);
+  site.shortcut = method->declaration.name == "dict.get"      ? MethodSite::Shortcut::Get
+                  : method->declaration.name == "list.append" ? MethodSite::Shortcut::Append
+                                                              : MethodSite::Shortcut::None;
   // Handles of all types share one tag, and a null must be made a None each time.
   site.tag = receiver.is(Tag::Handle) || receiver.is(Tag::Null) ? Tag::Unset : receiver.tag();
   if (receiver.is(Tag::Null)) receiver = Value::none();
@@ -144,17 +166,36 @@ bool Machine::find_method(MethodSite& site, Value& receiver) const {
 
 void Machine::call_own_method(const Instruction& instruction, const Chunk& method) {
   Value* const slots = &at(instruction.b);
-  if (instruction.c == method.parameter_count && !instruction.has(flag::named)) {
+  enter_record();
+  if (!method.changes_self) guards_.clear();
+  if (instruction.c == method.parameter_count && !instruction.has(flag::named) && guards_.empty()) {
     push_frame(method, slots, {slots, instruction.c});
   } else {
     std::vector<Value> arguments = take_values(slots, instruction.c);
     bind_arguments(method.info, arguments, take_named(instruction, slots + instruction.c));
+    if (!guards_.empty()) {
+      Value& receiver = *arguments[0].as_place();
+      return await(guarded(call_on_copy(method, std::move(arguments)), receiver));
+    }
     push_frame(method, slots, arguments);
   }
   if (!at(0).is(Tag::Place)) return;
   Value* const receiver = at(0).as_place();
   if (method.changes_self) frame_->receiver = receiver;
-  at(0) = method.changes_self && !instruction.has(flag::keep) ? std::move(*receiver) : *receiver;
+  at(0) = method.changes_self && !instruction.has(flag::keep) ? std::exchange(*receiver, Value::unset())
+                                                              : *receiver;
+}
+
+// The first argument is the receiver's place.
+Routine<Value> Machine::call_on_copy(const Chunk& method, std::vector<Value> arguments) {
+  Value* const receiver = arguments[0].as_place();
+  arguments[0] = *receiver;
+  push_frame(method, free_registers(), arguments);
+  frame_->receiver = receiver;
+  frame_->from_routine = true;
+  const Suspension returned{*this};
+  co_await returned;
+  co_return std::move(completion_).unwrap();
 }
 
 void Machine::call_missing_method(const Instruction& instruction) {
@@ -162,6 +203,7 @@ void Machine::call_missing_method(const Instruction& instruction) {
   Value* const slots = &at(instruction.b);
   const Value receiver = held_by(slots[0]);
   release(slots[0]);
+  guards_.clear();
   std::vector<Value> arguments = take_values(slots + 1, instruction.c - 1);
   Value named = take_named(instruction, slots + instruction.c);
 

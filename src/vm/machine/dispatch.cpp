@@ -1,178 +1,16 @@
 // The interpreter's loop. It has the quick case of each common instruction, and nothing that can raise:
 // whatever else turns up goes to Machine::perform, which starts the instruction afresh.
 
-#include <functional>
 #include <memory>
+#include <utility>
 
+#include "syntax/ast.h"
 #include "value/meter.h"
+#include "value/operators.h"
 #include "vm/machine/machine.h"
-
-#define NEXA_INLINE [[gnu::always_inline]] inline
+#include "vm/machine/quick_cases.h"
 
 namespace nexa::vm {
-namespace {
-
-[[gnu::noinline]] void drop(Value& object) {
-  object = Value{};
-}
-
-NEXA_INLINE void vacate(Value& slot) {
-  if (slot.is_object()) [[unlikely]] {
-    drop(slot);
-  }
-}
-
-// `source` is a number, or a Value that does not live inside what `slot` holds.
-template <class Source>
-NEXA_INLINE void store(Value& slot, Source&& source) {
-  vacate(slot);
-  std::construct_at(&slot, std::forward<Source>(source));
-}
-
-NEXA_INLINE bool are(Tag tag, const Value& left, const Value& right) {
-  return left.is(tag) && right.is(tag);
-}
-
-NEXA_INLINE bool is_small_number(const Value& value) {
-  return is_among(value, tags(Tag::Int, Tag::Float));
-}
-
-NEXA_INLINE double as_double(const Value& number) {
-  return number.is(Tag::Int) ? static_cast<double>(number.as_int()) : number.as_float();
-}
-
-struct Sum : std::plus<> {
-  static bool overflows(std::int64_t left, std::int64_t right, std::int64_t* result) {
-    return __builtin_add_overflow(left, right, result);
-  }
-};
-struct Difference : std::minus<> {
-  static bool overflows(std::int64_t left, std::int64_t right, std::int64_t* result) {
-    return __builtin_sub_overflow(left, right, result);
-  }
-};
-struct Product : std::multiplies<> {
-  static bool overflows(std::int64_t left, std::int64_t right, std::int64_t* result) {
-    return __builtin_mul_overflow(left, right, result);
-  }
-};
-
-template <class Operation>
-NEXA_INLINE bool try_integers(Value& result, std::int64_t left, std::int64_t right) {
-  std::int64_t exact = 0;
-  if (Operation::overflows(left, right, &exact)) [[unlikely]] {
-    return false;
-  }
-  store(result, exact);
-  return true;
-}
-
-template <class Operation>
-NEXA_INLINE bool try_arithmetic(Value& result, const Value& left, const Value& right) {
-  if (are(Tag::Int, left, right)) [[likely]] {
-    return try_integers<Operation>(result, left.as_int(), right.as_int());
-  }
-  if (!is_small_number(left) || !is_small_number(right)) return false;
-  store(result, Operation{}(as_double(left), as_double(right)));
-  return true;
-}
-
-template <class Operation>
-NEXA_INLINE bool try_arithmetic(Value& result, const Value& left, std::int32_t right) {
-  if (left.is(Tag::Int)) [[likely]] {
-    return try_integers<Operation>(result, left.as_int(), right);
-  }
-  if (!left.is(Tag::Float)) return false;
-  store(result, Operation{}(left.as_float(), right));
-  return true;
-}
-
-// Two integers may be too large to divide as doubles.
-NEXA_INLINE bool try_divide(Value& result, const Value& left, const Value& right) {
-  if (!is_small_number(left) || !is_small_number(right) || are(Tag::Int, left, right)) return false;
-  if (as_double(right) == 0) return false;
-  store(result, as_double(left) / as_double(right));
-  return true;
-}
-
-// The divisor is positive.
-NEXA_INLINE void store_remainder(Value& result, std::int64_t dividend, std::int64_t divisor) {
-  const std::int64_t remainder = dividend % divisor;
-  store(result, remainder < 0 ? remainder + divisor : remainder);
-}
-
-// Null unless `list` is one and the index is within it, counting from the start.
-NEXA_INLINE const Value* item_of(const Value& list, const Value& index) {
-  if (!list.is_sequence() || !index.is(Tag::Int)) return nullptr;
-  const List& items = list.as_list();
-  return static_cast<std::uint64_t>(index.as_int()) < items.size() ? &items[index.as_int()] : nullptr;
-}
-
-// The same for changing the item, which needs the list to have no other owner.
-NEXA_INLINE Value* own_item_of(Value& list, const Value& index) {
-  if (!list.is(Tag::List) || item_of(list, index) == nullptr || list.is_shared()) return nullptr;
-  return &list.own_list().edit(index.as_int());
-}
-
-// Null unless `record` is of the type that the site last saw.
-NEXA_INLINE Value* field_of(const Value& record, const FieldSite& site) {
-  if (!record.is(Tag::Struct) || record.as_record().type != site.type) return nullptr;
-  return &static_cast<Record*>(record.as_object())->fields()[site.index];
-}
-
-NEXA_INLINE Value& held_by(Value& holder) {
-  return holder.is(Tag::Place) ? *holder.as_place() : holder;
-}
-
-// Copies `part` out of register b.
-NEXA_INLINE void load_part(Value* registers, const Instruction& instruction, const Value& part) {
-  Value copy = part;
-  if (instruction.has(flag::consume_b)) vacate(registers[instruction.b]);
-  store(registers[instruction.a], std::move(copy));
-}
-
-// Stores register c in `part` of the holder in register a, if that is the only owner of its object.
-NEXA_INLINE bool try_store_part(Value* registers, const Instruction& instruction, Value* part) {
-  Value& holder = registers[instruction.a];
-  if (part == nullptr || held_by(holder).is_shared()) return false;
-  if (instruction.has(flag::consume_a) && !holder.is(Tag::Place)) return false;
-  if (instruction.has(flag::consume_c)) {
-    store(*part, std::move(registers[instruction.c]));
-  } else {
-    store(*part, registers[instruction.c]);
-  }
-  return true;
-}
-
-// The three registers of a walk are described at Op::Iterate and Op::Range.
-NEXA_INLINE bool try_next(Value& item, Value* walk) {
-  const auto position = static_cast<std::uint64_t>(walk[1].as_int());
-  if (walk[0].is(Tag::Int)) {
-    const auto passes_left = static_cast<std::uint64_t>(walk[0].as_int());
-    if (passes_left == 0) return false;
-    std::construct_at(&walk[0], passes_left - 1);
-    std::construct_at(&walk[1], position + static_cast<std::uint64_t>(walk[2].as_int()));
-    store(item, position);
-    return true;
-  }
-  const std::vector<Value>& items = walk[0].items();
-  if (position == items.size()) return false;
-  std::construct_at(&walk[1], position + 1);
-  store(item, items[position]);
-  return true;
-}
-
-NEXA_INLINE void vacate(Value* first, const Value* end) {
-  for (; first != end; ++first) vacate(*first);
-}
-
-// Ends the call whose registers these are, and gives its result to the caller.
-NEXA_INLINE void hand_back(Value* registers, const Instruction& instruction, Value& destination) {
-  store(destination, std::move(registers[instruction.a]));
-  vacate(registers, registers + instruction.c);
-}
-
-}  // namespace
 
 // NOLINTBEGIN(readability-function-cognitive-complexity, bugprone-macro-parentheses)
 #define A registers[ip->a]
@@ -203,16 +41,18 @@ NEXA_INLINE void hand_back(Value* registers, const Instruction& instruction, Val
 #define JUMP_IF(holds)                          \
   if ((holds) != ip->has(flag::negated)) JUMP() \
   NEXT()
-#define COMPARE(OPERATOR)                    \
-  if (are(Tag::Int, A, B)) [[likely]] {      \
-    JUMP_IF(A.as_int() OPERATOR B.as_int()); \
-  }                                          \
-  if (!are(Tag::Float, A, B)) goto perform;  \
-  JUMP_IF(A.as_float() OPERATOR B.as_float())
-#define COMPARE_INT(OPERATOR)       \
-  if (!A.is(Tag::Int)) [[unlikely]] \
-    goto perform;                   \
-  JUMP_IF(A.as_int() OPERATOR ip->immediate())
+#define COMPARE(OPERATOR)                                       \
+  if (are(Tag::Int, A, B)) [[likely]] {                         \
+    JUMP_IF(A.as_int() OPERATOR B.as_int());                    \
+  }                                                             \
+  if (!is_exact_double(A) || !is_exact_double(B)) goto perform; \
+  JUMP_IF(as_double(A) OPERATOR as_double(B))
+#define COMPARE_INT(OPERATOR)                     \
+  if (A.is(Tag::Int)) [[likely]] {                \
+    JUMP_IF(A.as_int() OPERATOR ip->immediate()); \
+  }                                               \
+  if (!A.is(Tag::Float)) goto perform;            \
+  JUMP_IF(A.as_float() OPERATOR ip->immediate())
 // For an instruction that is common enough to skip the switch in `perform`.
 #define CALL_OUT(call)   \
   frame_->next = ip + 1; \
@@ -220,6 +60,7 @@ NEXA_INLINE void hand_back(Value* registers, const Instruction& instruction, Val
   goto reload
 
 void Machine::execute() {
+  using namespace quick;
 #define NEXA_LABEL(name, operands) &&name,
 #define NEXA_METERED_LABEL(name, operands) &&pay_fuel,
   // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -235,11 +76,14 @@ void Machine::execute() {
   Value* registers = nullptr;
   // The call that `enter` is to make.
   const Chunk* callee = nullptr;
+  Value* window = nullptr;
   Value* receiver = nullptr;
 
 reload:
   if (state_ != State::Running) [[unlikely]] {
-    return;
+    if (state_ != State::OwingTurn || *turns_ <= turns_floor_) return;
+    --*turns_;
+    state_ = State::Running;
   }
   ip = frame_->next;
   registers = frame_->registers;
@@ -283,7 +127,9 @@ RemainderInt:
   NEXT();
 
 Jump:                  JUMP();
-JumpIfEqual:           COMPARE(==);
+JumpIfEqual:
+  if (are(Tag::String, A, B)) { JUMP_IF(after_use(registers, *ip, equal_items(A, B))); }
+  COMPARE(==);
 JumpIfLess:            COMPARE(<);
 JumpIfLessEqual:       COMPARE(<=);
 JumpIfGreater:         COMPARE(>);
@@ -294,9 +140,9 @@ JumpIfLessEqualInt:    COMPARE_INT(<=);
 JumpIfGreaterInt:      COMPARE_INT(>);
 JumpIfGreaterEqualInt: COMPARE_INT(>=);
 JumpIfTag:             JUMP_IF(is_among(A, ip->immediate()));
-JumpIfTrue:
-  if (!A.is(Tag::Bool)) goto perform;
-  JUMP_IF(A.as_bool());
+JumpIfSized:           JUMP_IF(A.is_sequence() && std::cmp_equal(A.as_list().size(), ip->immediate()));
+JumpIfRecord:          JUMP_IF(is_record(A) && A.as_record().type == &program_.records[ip->immediate()]->type);
+JumpIfTrue:            JUMP_IF(A.is(Tag::Bool) ? A.as_bool() : after_use(registers, *ip, is_true(A)));
 Next:
   if (try_next(A, &B)) [[likely]] JUMP();
   NEXT();
@@ -307,25 +153,85 @@ GetField:
     load_part(registers, *ip, *field);
     NEXT();
   }
+  if (const Value* value = value_of(B, program_.fields[ip->d].name)) {
+    load_part(registers, *ip, *value);
+    NEXT();
+  }
   CALL_OUT(read_field(*ip, take_b(*ip)));
 GetIndex:
   if (const Value* item = item_of(B, C)) [[likely]] {
     load_part(registers, *ip, *item);
     NEXT();
   }
+  if (const Value* value = value_of(B, C)) {
+    if (ip->has(flag::consume_c)) vacate(C);
+    load_part(registers, *ip, *value);
+    NEXT();
+  }
+  if (const Value* character = character_of(program_, B, C)) {
+    load_part(registers, *ip, *character);
+    NEXT();
+  }
   CALL_OUT(read_index(*ip, take_b(*ip), take_c(*ip)));
+Length:
+  if (B.is_sequence()) {
+    load_part(registers, *ip, B.as_list().size());
+  } else if (B.is(Tag::String)) {
+    load_part(registers, *ip, B.as_string().length());
+  } else if (B.is(Tag::Map)) {
+    load_part(registers, *ip, B.as_map().size());
+  } else {
+    goto perform;
+  }
+  NEXT();
+GetPart:
+  if (B.is_null()) {
+    store(A, Value{});
+  } else {
+    load_part(registers, *ip, part_of(B, ip->d));
+  }
+  NEXT();
 SetField: {
   const FieldSite& site = program_.fields[ip->d];
-  NEXT_IF(is_among(C, site.storable) && try_store_part(registers, *ip, field_of(held_by(A), site)));
+  NEXT_IF(is_among(C, site.storable) && guards_.empty() &&
+          try_store_part(registers, *ip, field_of(held_by(A), site)));
 }
 SetIndex:
-  if (try_store_part(registers, *ip, own_item_of(held_by(A), B))) {
+  if (guards_.empty() && try_store_part(registers, *ip, own_item_of(held_by(A), B))) {
     NEXT();
   }
   if (A.is(Tag::Map) && B.is(Tag::String) && !ip->has(flag::consume_a | flag::consume_b)) {
     CALL_OUT(A.own_map().set(B, take_c(*ip)));
   }
   CALL_OUT(write_index(*ip));
+PlaceField: {
+  const FieldSite& site = program_.fields[ip->d];
+  Value* const field = has_holder_b(registers, *ip) ? field_of(held_by(B), site) : nullptr;
+  if (field != nullptr && !held_by(B).is_shared() && is_among(*field, site.changeable)) {
+    store(A, Value::place(field));
+    NEXT();
+  }
+  CALL_OUT(place_field(*ip));
+}
+PlaceIndex:
+  if (Value* const item = has_holder_b(registers, *ip) ? own_item_of(held_by(B), C) : nullptr) {
+    store(A, Value::place(item));
+    NEXT();
+  }
+  CALL_OUT(place_index(*ip));
+Grow:
+  if (A.is(Tag::Place) && guards_.empty() && are(Tag::Float, *A.as_place(), B)) {
+    store(*A.as_place(), A.as_place()->as_float() + B.as_float());
+    JUMP();
+  }
+  CALL_OUT(grow(*ip));
+
+Compare:
+  if (are(Tag::Int, B, C) && ip->d == static_cast<int>(ast::CompareOp::Equal)) {
+    store(A, B.as_int() == C.as_int());
+    NEXT();
+  }
+  CALL_OUT(compare_operands(*ip));
 
 Interpolate:
   CALL_OUT(interpolate(*ip));
@@ -335,29 +241,50 @@ CallBuiltin:
 CallMethod: {
   const MethodSite& site = program_.methods[ip->d];
   if (B.is(site.tag)) {
+    if (site.shortcut == MethodSite::Shortcut::Get && try_get(registers, *ip)) {
+      NEXT();
+    }
     CALL_OUT(call_in_registers(*ip, *site.builtin));
   }
+  if (site.shortcut == MethodSite::Shortcut::Append && guards_.empty() && try_append(registers, *ip)) {
+    NEXT();
+  }
   const Value& object = held_by(B);
+  if (object.is(site.tag) && changes_receiver(site.builtin->builtin())) {
+    CALL_OUT(call_in_registers(*ip, *site.builtin));
+  }
   if (!object.is(Tag::Struct) || object.as_record().type != site.type ||
       ip->c != site.chunk->parameter_count || ip->has(flag::named | flag::keep) ||
-      B.is(Tag::Place) != site.chunk->changes_self) {
+      B.is(Tag::Place) != site.chunk->changes_self || !guards_.empty()) {
     CALL_OUT(call_method(*ip));
   }
   callee = site.chunk;
+  window = &B;
   receiver = B.is(Tag::Place) ? B.as_place() : nullptr;
   goto enter;
 }
+Call:
+  callee = chunk_of(B);
+  if (callee == nullptr || callee->parameter_count != ip->c || ip->has(flag::named)) goto perform;
+  window = &B + 1;
+  receiver = nullptr;
+  goto enter;
 CallChunk:
   callee = program_.chunks[ip->d].get();
+  window = &B;
   receiver = nullptr;
 enter:
-  if (frame_ == &frames_.back() || !frame_->segment->has_room(&B, *callee)) [[unlikely]] {
+  if (frame_ == &frames_.back() || !frame_->segment->has_room(window, *callee)) [[unlikely]] {
     goto perform;
   }
-  registers = &B;
-  if (receiver != nullptr) std::construct_at(registers, std::move(*receiver));
+  registers = window;
+  if (receiver != nullptr) std::construct_at(registers, std::exchange(*receiver, Value::unset()));
   for (std::uint32_t index = ip->c; index < callee->variable_count; ++index) {
     std::construct_at(&registers[index], Value::unset());
+  }
+  if (ip->op == Op::Call) {
+    give_captures(registers[-1], registers);
+    drop(registers[-1]);
   }
   frame_->next = ip + 1;
   ip = callee->code.data();
@@ -367,13 +294,11 @@ enter:
   DISPATCH();
 
 Return: {
-  if (frame_->from_routine || frame_->has_flow_state) [[unlikely]] {
-    goto perform;
+  if (frame_->from_routine || frame_->has_flow_state || (frame_->receiver != nullptr && ip->a == 0))
+      [[unlikely]] {
+    CALL_OUT(return_from_frame(*ip));
   }
-  if (frame_->receiver != nullptr) {
-    if (ip->a == 0) goto perform;
-    store(*frame_->receiver, std::move(registers[0]));
-  }
+  if (frame_->receiver != nullptr) store(*frame_->receiver, std::move(registers[0]));
   const Frame& caller = *--frame_;
   hand_back(registers, *ip, caller.registers[caller.next[-1].a]);
   ip = caller.next;
@@ -382,11 +307,11 @@ Return: {
 }
 
   // clang-format off
-Collect: Rebind: Negate: Compare:
-JumpIfSized: JumpIfAtLeast: JumpIfRecord: JumpIfKey: JumpIfKind: JumpIfFits: JumpIfFlowState:
+Collect: Rebind: Negate:
+JumpIfAtLeast: JumpIfKey: JumpIfKind: JumpIfFits: JumpIfFlowState:
 Iterate: Range: MakeList: MakeTuple: MakeMap: MakeRecord: MakeClosure: Wrap:
-GetSlice: GetPart: PlaceField: PlaceIndex: Grow:
-Call: FailEntry: Throw: Raise: Unwrap: RunCleanup: EndCleanup:
+GetSlice: Take:
+FailEntry: Throw: Raise: Unwrap: RunCleanup: EndCleanup:
   // clang-format on
 perform:
   CALL_OUT(perform(*ip));

@@ -155,6 +155,18 @@ Value only_data(Arguments arguments) {
   return data;
 }
 
+// `min` and `max` of two or three values, which need neither a list nor a routine.
+template <bool Greatest>
+Value extreme_of_few(Arguments arguments) {
+  Value* best = arguments.data();
+  for (Value& other : arguments.subspan(1)) {
+    if (other.is_unset()) break;
+    const std::partial_ordering order = compare(other, *best, Greatest ? ">" : "<");
+    if (Greatest ? std::is_gt(order) : std::is_lt(order)) best = &other;
+  }
+  return std::move(*best);
+}
+
 constexpr auto helpers = std::to_array<Builtin>({
     {{"$error", "kind, message, cause = null", "A new error."}, new_error},
     {{"$error.about", "kind, message, value", "A new error that shows a value."}, error_about},
@@ -174,6 +186,8 @@ constexpr auto helpers = std::to_array<Builtin>({
     {{"$count", "value, option, minimum", "The value, if it can count passes."}, checked_count},
     {{"$autoloop.done", "value?, exit_when?", "Whether the loop has met its condition."}, autoloop_is_done},
     {{"$runtime", "count, last?", "The variable `runtime` of a `loop`."}, loop_runtime},
+    {{"min", "first, second, third?", "The least."}, extreme_of_few<false>},
+    {{"max", "first, second, third?", "The greatest."}, extreme_of_few<true>},
     {{"$data", "variables", "Those that can be shown to a judge."}, only_data},
 });
 

@@ -76,9 +76,10 @@ Pause Machine::run(std::int64_t& turns) {
 }
 
 void Machine::take_turn() {
+  // Without an interruption, the loop takes the turn itself.
+  if (!interruption_) return execute();
   --*turns_;
-  state_ = State::Running;
-  if (std::optional<Value> stop = take_interruption()) unwind(std::move(*stop));
+  unwind(take_interruption().value());
 }
 
 void Machine::interrupt(Value stop) {
@@ -115,10 +116,14 @@ void Machine::resume_routine() {
     return;
   }
   state_ = State::Running;
+  use_result(std::move(result), finished.use);
+}
+
+void Machine::use_result(Value result, Use use) {
   const Instruction& instruction = frame_->next[-1];
-  if (finished.use == Use::Store)
+  if (use == Use::Store)
     at(instruction.a) = std::move(result);
-  else if (finished.use == Use::Branch)
+  else if (use == Use::Branch)
     branch(instruction, is_true(result));
 }
 
@@ -130,6 +135,10 @@ Machine::Suspension Machine::park() {
 Machine::Suspension Machine::call_closure(const Value& closure, std::vector<Value> arguments,
                                           const Value& named) {
   bind_arguments(chunk_of(closure)->info, arguments, named);
+  return call_closure(closure, arguments);
+}
+
+Machine::Suspension Machine::call_closure(const Value& closure, std::span<Value> arguments) {
   push_closure(closure, free_registers(), arguments);
   frame_->from_routine = true;
   return Suspension{*this};
@@ -155,7 +164,8 @@ void Machine::push_frame(const Chunk& chunk, Value* window, std::span<Value> arg
     window = segment->values.data();
   }
   if (window != arguments.data()) std::ranges::move(arguments, window);
-  std::fill(window + arguments.size(), window + chunk.variable_count, Value::unset());
+  for (std::size_t index = arguments.size(); index < chunk.variable_count; ++index)
+    window[index] = Value::unset();
   *++frame_ = {.chunk = &chunk, .next = chunk.code.data(), .registers = window, .segment = segment};
   state_ = State::OwingTurn;
 }
@@ -181,7 +191,9 @@ void Machine::pop_frame(std::size_t registers_in_use) {
 }
 
 void Machine::return_from_frame(const Instruction& instruction) {
-  Value result = at(instruction.a);
+  // The first register may have to go back to the receiver, and the top level keeps its own.
+  const bool is_kept = instruction.a == 0 || instruction.a < frame_->chunk->kept_count;
+  Value result = take(instruction.a, !is_kept);
   const bool to_routine = frame_->from_routine;
   pop_frame(instruction.c);
   if (to_routine) {

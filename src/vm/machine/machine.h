@@ -3,6 +3,7 @@
 #include <coroutine>
 #include <cstdint>
 #include <forward_list>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 
 #include "vm/fiber.h"
 #include "vm/machine/callable.h"
+#include "vm/machine/guards.h"
 #include "vm/machine/stack.h"
 
 namespace nexa::vm {
@@ -55,6 +57,8 @@ class Machine {
 
   Suspension park();
   Suspension call_closure(const Value& closure, std::vector<Value> arguments, const Value& named);
+  // The same with one argument for each parameter.
+  Suspension call_closure(const Value& closure, std::span<Value> arguments);
   // Runs the top level's code with the globals as its registers.
   Suspension call_top_level();
   // Says whether the running routine's calls are entries of the run.
@@ -110,6 +114,8 @@ class Machine {
   void take_turn();
   void await(Routine<Value> routine, Use use = Use::Store, std::span<Value> arguments = {});
   void resume_routine();
+  // Finishes the instruction where the frame stands.
+  void use_result(Value result, Use use);
   // The callee's registers begin at `window`, if they fit there. The arguments move to them.
   void push_frame(const Chunk& chunk, Value* window, std::span<Value> arguments);
   void grow_frames();
@@ -148,9 +154,24 @@ class Machine {
   void read_slice(const Instruction& instruction);
   void write_field(const Instruction& instruction);
   void write_index(const Instruction& instruction);
+  void write_item(Value& container, const Value& key, Value item);
   void place_field(const Instruction& instruction);
   void place_index(const Instruction& instruction);
+  void take_from_place(const Instruction& instruction);
   void grow(const Instruction& instruction);
+  // A change within a record cannot make it another type, so only invariants outside it still matter.
+  void enter_record() {
+    if (!guards_.empty() && !have_invariants(guards_)) guards_.clear();
+  }
+  // Makes a change at the end of a path, and checks it against the path's guards.
+  template <class Change, class MakeUndo>
+  void change_place(Use use, const Change& change, const MakeUndo& make_undo) {
+    if (guards_.empty()) [[likely]] {
+      return use_result(change(), use);
+    }
+    change_guarded(use, change, make_undo());
+  }
+  void change_guarded(Use use, const std::function<Value()>& change, Undo undo);
 
   // calls.cpp
   Value take_named(const Instruction& instruction, Value* after_arguments) const;
@@ -158,9 +179,12 @@ class Machine {
   void call_any(Value callee, std::vector<Value> arguments, Value named);
   void push_closure(const Value& closure, Value* window, std::span<Value> arguments);
   void call_in_registers(const Instruction& instruction, const Signature& signature);
+  // A change of the receiver that may wait, with the checks of the path's guards after it.
+  Routine<Value> guarded(Routine<Value> change, Value& receiver);
   void call_method(const Instruction& instruction);
   bool find_method(MethodSite& site, Value& receiver) const;
   void call_own_method(const Instruction& instruction, const Chunk& method);
+  Routine<Value> call_on_copy(const Chunk& method, std::vector<Value> arguments);
   void call_missing_method(const Instruction& instruction);
 
   // unwind.cpp
@@ -182,6 +206,8 @@ class Machine {
   Segment stack_;
   std::vector<RunningRoutine> routines_;
   Completion completion_;
+  // Of the path that the Place instructions are walking. Empty at any other time.
+  Guards guards_;
 
   // The host's count, while `run` runs.
   std::int64_t* turns_ = nullptr;

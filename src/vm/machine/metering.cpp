@@ -18,7 +18,7 @@ static_assert(std::ranges::is_sorted(sizeless));
 std::size_t units_to_read(const Value& value) {
   if (value.is(Tag::Place)) return units_to_read(*value.as_place());
   if (value.is(Tag::String)) return value.text().size() / meter::bytes_per_unit;
-  if (value.is_sequence()) return value.items().size();
+  if (value.is_sequence()) return value.as_list().size();
   return value.is(Tag::Map) ? value.as_map().size() : 0;
 }
 

@@ -24,12 +24,6 @@ bool is_of_kind(const Value& value, std::string_view kind) {
   return (value.is(Tag::Error) && value.as_error().matches(kind)) || type_name(value) == kind;
 }
 
-Value part_of(const Value& whole, std::size_t index) {
-  if (whole.is_sequence()) return whole.items()[index];
-  if (is_record(whole)) return whole.as_record().fields()[index];
-  return whole.is_null() ? Value{} : whole.unboxed();
-}
-
 Relation relation_of(Op op, Op first) {
   return static_cast<Relation>(static_cast<int>(op) - static_cast<int>(first));
 }
@@ -78,9 +72,7 @@ void Machine::perform(const Instruction& instruction) {
     case Op::MultiplyInt: return calculate(instruction, Op::Multiply, d);
     case Op::RemainderInt: return calculate(instruction, Op::Remainder, d);
     case Op::Negate: return negate_operand(instruction);
-    case Op::Compare: return compare_operands(instruction);
 
-    case Op::JumpIfTrue: return branch(instruction, is_true(take_a(instruction)));
     case Op::JumpIfEqual:
     case Op::JumpIfLess:
     case Op::JumpIfLessEqual:
@@ -104,17 +96,14 @@ void Machine::perform(const Instruction& instruction) {
     case Op::MakeClosure: at(a) = make_closure(*program_.chunks[d], take_values(&at(b), c)); return;
     case Op::Wrap: at(a) = make_box(static_cast<Tag>(d), take_b(instruction)); return;
 
+    case Op::Length: return await(call_builtin(fiber_, *program_.signatures[d], {take_b(instruction)}, {}));
     case Op::GetSlice: return read_slice(instruction);
-    case Op::GetPart: at(a) = part_of(take_b(instruction), d); return;
     case Op::SetField: return write_field(instruction);
-    case Op::PlaceField: return place_field(instruction);
-    case Op::PlaceIndex: return place_index(instruction);
-    case Op::Grow: return grow(instruction);
+    case Op::Take: return take_from_place(instruction);
 
     case Op::Call: return call_value(instruction);
     case Op::CallChunk: return push_frame(*program_.chunks[d], &at(b), {&at(b), c});
     case Op::CallMethod: return call_method(instruction);
-    case Op::Return: return return_from_frame(instruction);
     case Op::FailEntry:
       if (at(a).is(Tag::Err) && depth() == entry_depth_) unwind(propagated_error(at(a).unboxed()));
       return;
@@ -142,10 +131,7 @@ bool Machine::passes_test(const Instruction& instruction) {
   const Value& value = at(instruction.a);
   const auto operand = static_cast<std::size_t>(instruction.immediate());
   switch (instruction.op) {
-    case Op::JumpIfSized: return value.is_sequence() && value.items().size() == operand;
-    case Op::JumpIfAtLeast: return value.is_sequence() && value.items().size() >= operand;
-    case Op::JumpIfRecord:
-      return is_record(value) && value.as_record().type == &program_.records[operand]->type;
+    case Op::JumpIfAtLeast: return value.is_sequence() && value.as_list().size() >= operand;
     case Op::JumpIfKey: return has_key(value, program_.constants[operand]);
     case Op::JumpIfKind: return is_of_kind(value, program_.constants[operand].text());
     case Op::JumpIfFits: return fits(value, *program_.checks[operand].type);
@@ -192,7 +178,9 @@ void Machine::iterate(const Instruction& instruction) {
   const Value items = take_b(instruction);
   at(instruction.a + 1) = 0;
   if (is_foreign(items)) return ask_python("list", {items});
-  at(instruction.a) = to_sequence(items);
+  // Listing every key would make it quadratic to empty a map from its oldest key on.
+  const bool wants_first_key = instruction.has(flag::first_only) && items.is(Tag::Map) && is_true(items);
+  at(instruction.a) = wants_first_key ? make_list({items.as_map().begin()->key}) : to_sequence(items);
 }
 
 void Machine::start_range(const Instruction& instruction) {
@@ -217,6 +205,7 @@ void Machine::make_map_of(const Instruction& instruction) {
   Value map = instruction.has(flag::extend) ? std::move(at(instruction.a)) : make_map();
   Value* const entries = &at(instruction.b);
   const Released consumed{entries, instruction.c};
+  if (!instruction.has(flag::extend)) map.own_map().reserve(instruction.c / 2);
   for (std::size_t index = 0; index < instruction.c; index += 2) {
     map.own_map().set(entries[index], std::move(entries[index + 1]));
   }

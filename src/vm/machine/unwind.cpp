@@ -86,6 +86,7 @@ void Machine::unwrap(const Instruction& instruction) {
 }
 
 void Machine::unwind(Value error) {
+  guards_.clear();
   if (error.as_error().trace.empty()) {
     error.as_error().trace = trace(max_trace_frames);
     // It may be caught before it gets back to the handler that called this code.

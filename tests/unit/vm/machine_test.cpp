@@ -225,7 +225,10 @@ TEST(CopyOnWrite, ChangesHappenInPlace) {
   for (const char* change :
        {"box.rows[0].append(1)", "box.rows[0][0] = 2", "box.rows[0] += [1]", "box.add(1)", "box = grown(box)",
         "box = grown(grown(box))", "box = box |> grown", "box = handed_on(box)",
-        "match box.rows[0] { [0] => box.add(1) }", "box.rows[0].append(len(box.rows[0]))"}) {
+        "match box.rows[0] { [0] => box.add(1) }", "box.rows[0].append(len(box.rows[0]))",
+        "box.rows[0] = box.rows[0] + [1]", "box.rows[0] = longer(box.rows[0])",
+        "let (box, n) = (grown(box), 1)", "box.rows[0] += if true { [1] } else { [] }",
+        "other = [1]; box.rows[0] += [other.pop()]"}) {
     for (const char* frame : {"flow main {{ {} }}", "{}"}) {
       const std::string body = fmt::format(
           "box = Box([[0]]); before = address(box.rows[0]); {}; print(address(box.rows[0]) == before)",
@@ -233,12 +236,35 @@ TEST(CopyOnWrite, ChangesHappenInPlace) {
       EXPECT_EQ(run(R"(struct Box { rows }
                        impl Box { fn add(item) { self.rows[0].append(item) } }
                        fn grown(given) { given.add(1); given }
+                       fn longer(items) { items.append(1); items }
                        fn handed_on(given) { return grown(given) })" +
                     fmt::format(fmt::runtime(frame), body)),
                 "true\n")
           << change;
     }
   }
+}
+
+TEST(CopyOnWrite, CheckedFieldsAndSharedGlobalsChangeInPlaceToo) {
+  for (const char* change :
+       {"box.rows.append(1)", "box.rows.pop()", "box.rows[0] = 2", "box.rows += [1]", "box.add(1)"}) {
+    EXPECT_EQ(run(fmt::format(R"(struct Box {{ rows: list[int], invariant len(rows) < 9 }}
+                                 impl Box {{ fn add(item) {{ self.rows.append(item) }} }}
+                                 fn location() {{ address(box.rows) }}
+                                 box = Box([0]); before = location(); {}; print(location() == before))",
+                              change)),
+              "true\n")
+        << change;
+  }
+}
+
+TEST(Errors, AMethodThatChangesATemporaryIsWarnedOf) {
+  const Script script{R"(struct Tally { count }
+                         impl Tally { fn add() { self.count += 1 } }
+                         flow main { Tally(0).add(); tallies = {a: Tally(0)}; tallies.a.add()
+                                     tallies.get("a").add() })"};
+  ASSERT_EQ(script.checked.diagnostics.kept().size(), 1);
+  EXPECT_NE(script.diagnostics().find(":4:"), std::string::npos);
 }
 
 TEST(LargePrograms, LongLiteralsAndChainsWork) {
@@ -281,12 +307,11 @@ TEST(Bytecode, OnlyADoubtfulReadIsChecked) {
 
 TEST(Bytecode, APlaceIsFoundAfterTheArguments) {
   EXPECT_EQ(listing("fn f(a, i) { a.b[i].append(len(a)) }"), R"(
-0 Move r5 r0
-1 CallBuiltin r4 r5 #1 len
-2 PlaceField r3 r0 b
-3 PlaceIndex r3 r3! r1
-4 CallMethod r2 r3 #2 append
-5 Return r2 #3
+0 Length r4 r0 len
+1 PlaceField r3 r0 b
+2 PlaceIndex r3 r3! r1
+3 CallMethod r2 r3 #2 append
+4 Return r2 #3
 )");
 }
 
