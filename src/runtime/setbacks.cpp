@@ -1,6 +1,7 @@
 #include "runtime/setbacks.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "journal/rules.h"
 
