@@ -71,6 +71,14 @@ const open::Goal& choose_goal(const open::Program& program, const std::optional<
   return *goal;
 }
 
+int propose(Session& session, open::Workshop& workshop, open::Order& order, const OpenRunOptions& options) {
+  open::ChangeRequest request = options.change;
+  request.repository = workshop.absolute(options.repository.value());
+  const Value summary = open::propose_patch(workshop, order, request);
+  print_result(session, summary);
+  return member_text(summary, "status") == open::awaiting_approval ? exit_codes::success : exit_codes::failed;
+}
+
 }  // namespace
 
 void OpenRunOptions::declare(Grammar& grammar) {
@@ -78,6 +86,17 @@ void OpenRunOptions::declare(Grammar& grammar) {
   order.declare(grammar);
   order.add_activation(grammar);
   grammar.add("--goal NAME", goal, "Open Programs: the goal to run; --input then names a JSON file");
+  grammar.add("--repository DIR", repository, "Open Programs: propose a patch for this folder")
+      .excludes("--goal")
+      .excludes("--input");
+  grammar
+      .add("--include PATH", change.paths,
+           "Open Programs: a file that the patch may read and change; repeats")
+      .needs("--repository");
+  grammar.add("--request TEXT", change.description, "Open Programs: what the patch is to do")
+      .needs("--repository");
+  grammar.add("--event NAME", change.event, "Open Programs: the handler (default: change_request)")
+      .needs("--repository");
 }
 
 int check_open_program(Session& session, const std::string& file) {
@@ -109,6 +128,7 @@ int run_open_program(Session& session, const std::string& file, const OpenRunOpt
   return with_workshop(session, [&](open::Workshop& workshop) {
     open::Order order =
         make_order(workshop, file, require_program(check_open_file(file)), options.order, budget);
+    if (options.repository) return propose(session, workshop, order, options);
     const open::Goal& goal = choose_goal(order.program, options.goal);
     std::optional<Value> input;
     if (!inputs.empty()) input = open::read_json_file(inputs.front(), "input_invalid", largest_input_bytes);

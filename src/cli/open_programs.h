@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/open_options.h"
+#include "open/patch/proposal.h"
 
 // What `check`, `build` and `run` do with an Open Program.
 namespace nexa::cli {
@@ -12,9 +13,12 @@ namespace nexa::cli {
 struct OpenRunOptions {
   OrderOptions order;
   std::optional<std::string> goal;
+  std::optional<std::string> repository;
+  // All but its repository.
+  open::ChangeRequest change{.event = "change_request"};
 
   void declare(Grammar& grammar);
-  bool is_given() const { return order.is_given() || goal; }
+  bool is_given() const { return order.is_given() || goal || repository; }
 };
 
 int check_open_program(Session& session, const std::string& file);

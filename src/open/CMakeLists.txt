@@ -1,4 +1,4 @@
-nexa_layer(open USES runtime)
+nexa_layer(open USES runtime PRIVATE nexa_sqlite)
 target_compile_definitions(nexa_open PRIVATE NEXA_VERSION="${PROJECT_VERSION}")
 
 foreach(script run_candidate parse_candidate)
@@ -6,4 +6,9 @@ foreach(script run_candidate parse_candidate)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS execute/${script}.py)
 endforeach()
 configure_file(execute/scripts.cpp.in scripts.cpp @ONLY)
-target_sources(nexa_open PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/scripts.cpp)
+
+file(READ schema/definitions.json schema_definitions)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema/definitions.json)
+configure_file(schema/definitions.cpp.in definitions.cpp @ONLY)
+
+target_sources(nexa_open PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/scripts.cpp ${CMAKE_CURRENT_BINARY_DIR}/definitions.cpp)

@@ -94,7 +94,15 @@ class Project:
                 "preserved": "application",
                 "conditions": "capsule",
                 "archive_digests": "migration",
+                "baseline": "patch",
+                "grant_id": "approval",
+                "admission": "evidence",
+                "capsule": "capsule",
+                "capsule_id": "capsule",
+                "generation": "head",
             }
+            if {"status", "activity_id"} <= value.keys():
+                self.validate("activity", value)
             for name in (name for field, name in marks.items() if field in value):
                 self.validate(name, value)
             value = list(value.values())
@@ -115,7 +123,7 @@ class Project:
         ran = self.nexa(*words, "--json", code=code, **options)
         assert ran.stdout == ""
         error = self.parse(ran.stderr)
-        assert error["message"]
+        self.validate("error", error)
         return error
 
     def words(self, verb, source, *more, file="app.nx"):

@@ -65,6 +65,8 @@ class Shelf {
   // On the disk when it returns. False, with nothing changed, if an expectation does not hold.
   // It turns the loop, so it is for commands: a run makes its changes with `run::change_store`.
   [[nodiscard]] bool commit(Edits edits) const;
+  // The same for edits that expect nothing, and so are never refused.
+  void save(Edits edits) const { static_cast<void>(commit(std::move(edits))); }
 
  private:
   journal::Store& store_;
