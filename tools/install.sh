@@ -11,7 +11,7 @@ oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1
 venv_packages=(python3-venv)
 wheel_packages=(python3-dev "${venv_packages[@]}")
 # Of PostgreSQL the tests use only the programs: they start clusters of their own.
-test_packages=(bubblewrap libgtest-dev postgresql "${wheel_packages[@]}")
+test_packages=(bubblewrap git jq libgtest-dev postgresql "${wheel_packages[@]}")
 format_packages=(clang-format-19)
 tidy_packages=(clang-tidy-19)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.

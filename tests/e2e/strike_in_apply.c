@@ -45,6 +45,7 @@ ssize_t write(int descriptor, const void* bytes, size_t count) {
   return written;
 }
 
+// A kill loses nothing that is unsynced, so this need not wait for the disk.
 int fsync(int descriptor) {
   if (!is_named(descriptor, "/.nexa/")) pass_moment();
   return 0;

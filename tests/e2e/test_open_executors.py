@@ -190,13 +190,18 @@ def test_a_nexa_candidate_pays_for_its_work_and_cannot_catch_a_limit(project, st
         ("return solve", "invalid_result"),
         ('return float("nan")', "invalid_result"),
         ('return "x" * 20000', "output_limit"),
-        ("let l = [1]; for n in range(60) { l = [l, l] }\n return l", "memory_limit"),
         ("let l = []; for n in range(5000) { l = [l] }\n return l", "invalid_result"),
     ],
 )
 def test_each_way_for_nexa_to_end(project, statements, expected):
     project.set_environment(limits=TIGHT)
     assert outcome(judge(project, "nexa", f"fn solve(i) {{ {statements} }}")) == expected
+
+
+def test_a_result_that_is_only_large_as_text_is_stopped(project):
+    project.set_environment(limits=TIGHT | {"memory_mb": 1})
+    body = "fn solve(i) { let l = [1]; for n in range(60) { l = [l, l] }\n return l }"
+    assert outcome(judge(project, "nexa", body)) == "memory_limit"
 
 
 def test_a_nexa_candidate_has_a_deadline_too(project):

@@ -6,7 +6,7 @@ import random
 import subprocess
 
 import pytest
-from open_project import proposal
+from open_project import KEY, proposal
 from open_repository import REWRITE, SHOUT, Repository
 
 QUIET = {"a.txt": "one\n", "b.txt": "two\n"}
@@ -259,6 +259,14 @@ def test_git_applies_every_diff_to_the_same_effect(project, repository):
     assert project.call(*repository.approve(proposed))["written"] == sorted(new)
     assert repository.contents(new) == new
     assert (repository.root / "sub/new file").stat().st_mode & 0o777 == 0o644
+
+
+def test_a_key_in_a_file_is_patched_as_it_is_and_never_stored(project, repository):
+    repository.reset({"a.txt": f"{KEY} one\n"})
+    source = SHOUT.replace("ensure checks.loud", "").replace(".upper()", " + 'two'")
+    project.call(*repository.approve(project.call(*repository.words(source, ["a.txt"]))))
+    assert repository.read("a.txt") == f"{KEY} one\ntwo"
+    assert not any(KEY.encode() in path.read_bytes() for path in (project.folder / ".nexa").iterdir())
 
 
 def test_a_diff_shows_no_more_than_has_changed(repository):
