@@ -94,8 +94,9 @@ int test_command(Session& session, const TestOptions& options) {
   std::vector<Value> results;
   std::size_t failed = 0;
   for (std::size_t index = 0; index < tests.size(); ++index) {
-    // No test finds the jobs of another.
+    // No test finds the jobs of another, or what it kept in `:memory:`.
     session.platform.keep_store_in_memory();
+    session.platform.databases()->forget_memory();
     const Value invocation = runtime::invoke_test(index);
     auto execution = session.runtime.start(program, invocation, {.ignores_twin = true}, session.terminal);
     replies.test = tests[index]->name.value;

@@ -31,6 +31,9 @@ class Databases {
   // store, when it is first used.
   void warn_of_memory(std::function<void(const std::string&)> warn) { warn_ = std::move(warn); }
 
+  // Later runs find each declared `:memory:` database empty.
+  void forget_memory() { in_memory_.clear(); }
+
   // The rest is for this layer.
 
   std::shared_ptr<Database> shared(const Address& address);

@@ -16,6 +16,8 @@ using Kind = Reply::Kind;
 using Manner = WritePlan::Manner;
 
 constexpr std::size_t mark_bytes = 12;
+// Each lasts for the busy timeout.
+constexpr int probe_turns = 12;
 
 run::Outcome outcome_of(const Reply& reply) {
   if (reply.kind == Kind::Failed) return run::Failed{make_error(*reply.error, repair_utf8(reply.text))};
@@ -26,6 +28,16 @@ run::Outcome outcome_of(const Reply& reply) {
   } catch (const Raised& raised) {
     return run::Unknown{"its result cannot be read: " + raised.error.as_error().message};
   }
+}
+
+// Waiting for another's transaction to end is better than asking an operator.
+void run_patiently(const std::shared_ptr<Pool>& pool, const Database::Work& work, Database::Done done,
+                   const Abandonment& abandonment, int turns) {
+  const auto consider = [=, done = std::move(done)](const Reply& reply) {
+    if (reply.kind != Kind::Failed || reply.text != locked_out || turns == 1) return done(reply);
+    run_patiently(pool, work, done, abandonment, turns - 1);
+  };
+  run_on(*pool, work, consider, abandonment);
 }
 
 // One write and its recovery. Journals hold the evidence, which is one of these:
@@ -115,14 +127,15 @@ class Writing {
 
 }  // namespace
 
-void find_out(Database& database, const Value& evidence, Database::Done done, Abandonment abandonment) {
+void find_out(Database& database, const Value& evidence, Database::Done done,
+              const Abandonment& abandonment) {
   const std::string mark{member_text(evidence, "mark")};
   const std::string_view memory = member_text(evidence, "memory");
   if (!mark.empty()) {
     const auto look = [mark, had_table = run::has_flag(evidence, "had_table")](Link& link) {
       return probe(link, mark, had_table);
     };
-    run_on(*database.pools().writes, look, std::move(done), std::move(abandonment));
+    run_patiently(database.pools().writes, look, std::move(done), abandonment, probe_turns);
   } else if (run::has_flag(evidence, "repeatable") || (!memory.empty() && memory != database.identity())) {
     done({Kind::Missed});
   } else {

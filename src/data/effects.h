@@ -58,7 +58,7 @@ struct WritePlan {
 vm::Routine<Value> perform_write(run::Task& task, Session& session, Call call, WritePlan plan);
 
 // Finds out what became of the attempt that has this evidence: Done, Missed, or else there is no telling.
-void find_out(Database& database, const Value& evidence, Database::Done done, Abandonment abandonment);
+void find_out(Database& database, const Value& evidence, Database::Done done, const Abandonment& abandonment);
 
 // The task must have its turn. In its transaction, the call is a step of that.
 vm::Routine<Value> read(run::Task& task, Session& session, Call call);

@@ -47,14 +47,13 @@ class Fallback {
 };
 
 // Other runs may be waiting for its locks, so it must not stay open until this run ends.
-void roll_back_if_left_open(run::Task& owner, const std::shared_ptr<Session>& session) {
-  owner.spawn([session, transaction = session->transaction(),
-               watched = owner.shared_from_this()](run::Task& task) -> vm::Routine<Value> {
-    const run::WaitList::Membership membership{watched->watchers(), task};
-    while (!transaction->has_ended() && !watched->is_finished()) co_await transaction->watchers().wait(task);
-    if (!transaction->has_ended()) session->roll_back(task);
-    co_return Value{};
-  });
+vm::Routine<Value> roll_back_if_left_open(std::shared_ptr<Session> session,
+                                          std::shared_ptr<Transaction> transaction,
+                                          std::shared_ptr<run::Task> owner, run::Task& task) {
+  const run::WaitList::Membership membership{owner->watchers(), task};
+  while (!transaction->has_ended() && !owner->is_finished()) co_await transaction->watchers().wait(task);
+  if (!transaction->has_ended()) session->roll_back(task);
+  co_return Value{};
 }
 
 }  // namespace
@@ -177,7 +176,9 @@ vm::Routine<> begin(run::Task& task, std::shared_ptr<Session> session, std::stri
   };
   const vm::Routine<Value> beginning = perform_read(task, "db.begin", arguments, send);
   co_await beginning;
-  if (!task.id().empty() && !transaction->has_ended()) roll_back_if_left_open(task, session);
+  if (!task.id().empty() && !transaction->has_ended()) {
+    task.spawn(std::bind_front(roll_back_if_left_open, session, transaction, task.shared_from_this()));
+  }
   ending.dismiss();
 }
 

@@ -395,3 +395,23 @@ def test_check_lists_writes_as_exactly_once(sqlite, nexa):
 
     source = 'kv store = open("s.db")\n@tool("t", effect: "read") fn t() { kv_set(store, "a", 1) }'
     assert "kv.set" in nexa("check", nexa.program(source), code=2).stderr
+
+
+def test_one_database_holds_both_runs_and_data(postgres, nexa):
+    nexa.environment["NEXA_STORE"] = postgres.url
+    lines = postgres.run("""
+        print(kv_incr(store, "n"))
+        tables = query(shop, "SELECT tablename AS name FROM pg_tables WHERE tablename LIKE 'nexa%'")
+        drop = fn(table) => failure(fn() => execute(shop, "DROP TABLE #{table.name} CASCADE"))
+        print(len(tables) > 0, filter(fn(end) => !end.startswith("PermissionError"), map(drop, tables)))
+    """)
+    assert lines == ["1", "true []"]
+
+
+def test_each_test_has_its_own_memory(nexa):
+    source = """
+        kv store = open(":memory:")
+        test "first" { assert kv_incr(store, "n") == 1 }
+        test "second" { assert kv_incr(store, "n") == 1 }
+    """
+    assert "2 passed" in nexa("test", nexa.program(source)).stdout

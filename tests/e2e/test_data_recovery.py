@@ -51,12 +51,18 @@ def entries(nexa):
     return json.loads(shown.stdout)["entries"] if shown.returncode == 0 else []
 
 
-def kill_at_intent(nexa, kill, name):
+def kill_at_intent(database, kill, name, reset):
     """Leaves the run with that write's intent as its last entry, and nothing done about it."""
-    for commit in itertools.count(1):
-        assert kill("AFTER", commit)
-        if any(entry["name"] == name for entry in entries(nexa)):
-            return commit
+    commit = 1
+    while True:
+        database.sql(reset)
+        kill("AFTER", commit)
+        count = sum(entry["name"] == name for entry in entries(database.nexa))
+        if count == 1:
+            return
+        # A slow run may make a commit more, so this one can have gone too far.
+        commit += 1 if count == 0 else -1
+        assert 0 < commit < 100
 
 
 def test_counts_are_exact_after_a_kill_at_any_commit(database, nexa, kill):
@@ -127,7 +133,7 @@ def test_a_lost_transaction_keeps_a_reply_that_still_fits(nexa, kill):
     nexa.write("model.json", '{"conversations": [{"replies": ["fine"]}]}')
     nexa.environment["NEXA_MODEL"] = "script/model.json"
     database.program(WITHDRAW.format(inside='A.run("may I?")'), before='agent A { prompt: "p" }')
-    kill_at_intent(nexa, kill, "db.commit")
+    kill_at_intent(database, kill, "db.commit", "UPDATE t SET n = 10")
 
     assert nexa.json(*RUN)["result"] == 10
     assert [entry["kind"] for entry in entries(nexa) if entry["name"] == "model.request"] == [
@@ -148,6 +154,18 @@ def test_a_result_that_changed_under_an_approval_is_a_fault(database, nexa):
     database.sql("UPDATE t SET n = 10")
     nexa("resume", "job")
     assert database.sql("SELECT n FROM t") == "9"
+
+
+def test_a_run_with_that_fault_can_be_cancelled(nexa):
+    database = Database(nexa, "sqlite")
+    database.sql("CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (10)")
+    database.program("defer rollback(shop)" + WITHDRAW.format(inside='approve("go on?")'))
+    nexa(*RUN, code=WAITING)
+    database.sql("UPDATE t SET n = 50")
+    nexa("approve", "job", "--all", code=FAULT)
+    nexa("cancel", "job", code=None)
+    assert nexa.json("show", "job")["status"] == "cancelled"
+    assert database.sql("SELECT n FROM t") == "50"
 
 
 def test_a_setting_outlives_a_suspension(nexa):
@@ -188,7 +206,7 @@ def test_processes_share_a_database_and_leave_no_marks_behind(database, nexa):
 
 def test_missing_evidence_leaves_the_outcome_to_an_operator(database, nexa, kill):
     database.program('kv_incr(store, "a")\nexecute(connect(os.getenv("URL")), "CREATE TABLE t (n INTEGER)")')
-    kill_at_intent(nexa, kill, "db.execute")
+    kill_at_intent(database, kill, "db.execute", "DROP TABLE IF EXISTS t")
     database.sql("DROP TABLE _nexa_effects")
     assert "_nexa_effects" in nexa(*RUN, code=UNKNOWN_OUTCOME).stderr
 
@@ -245,7 +263,7 @@ def test_a_commit_in_flight_is_waited_for(nexa, ending):
 def test_an_attempt_that_was_probed_can_never_commit(database, nexa, kill):
     """As when a frozen worker wakes after another has taken its run over."""
     database.program('return kv_incr(store, "n")')
-    kill_at_intent(nexa, kill, "kv.incr")
+    kill_at_intent(database, kill, "kv.incr", "DROP TABLE IF EXISTS _nexa_kv")
     (intent,) = [entry for entry in entries(nexa) if entry["name"] == "kv.incr"]
     assert nexa.json(*RUN)["result"] == 1
     assert database.sql("SELECT key FROM _nexa_effects WHERE result IS NULL") == intent["evidence"]["mark"]

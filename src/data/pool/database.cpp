@@ -11,13 +11,9 @@ constexpr std::size_t marks_in_one_deletion = 256;
 
 }  // namespace
 
-Reply locked_out() {
-  return {Reply::Kind::Failed, "database is locked: other transactions have held it for 5 seconds"};
-}
-
-void run_on(Pool::Loan loan, Database::Work work, Database::Done done, Abandonment abandonment) {
+void run_on(Pool::Loan loan, Database::Work work, Database::Done done, const Abandonment& abandonment) {
   if (abandonment && *abandonment) return;
-  if (!loan) return done(locked_out());
+  if (!loan) return done({Reply::Kind::Failed, std::string{locked_out}});
   auto reply = std::make_shared<Reply>();
   Worker& worker = *loan;
   worker.submit([reply, work = std::move(work)](Link& link) { *reply = work(link); },

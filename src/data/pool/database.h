@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -60,11 +61,12 @@ class Database {
   std::vector<std::string> spent_marks_;
 };
 
-// The reply for whoever gets no loan.
-Reply locked_out();
+// The failure of whoever gets no loan.
+inline constexpr std::string_view locked_out =
+    "database is locked: other transactions have held it for 5 seconds";
 
 // Neither calls back once the work has been abandoned. The loan lasts as long as the work.
-void run_on(Pool::Loan loan, Database::Work work, Database::Done done, Abandonment abandonment = {});
+void run_on(Pool::Loan loan, Database::Work work, Database::Done done, const Abandonment& abandonment = {});
 void run_on(Pool& pool, Database::Work work, Database::Done done, Abandonment abandonment = {});
 
 }  // namespace nexa::data
