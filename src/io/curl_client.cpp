@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <stdexcept>
+#include <thread>
 
 #include "io/curl/shard.h"
 #include "io/curl/transfer.h"
@@ -20,6 +21,20 @@ class Request final : public Activity {
   std::shared_ptr<curl::Transfer> transfer_;
 };
 
+std::optional<std::string> load_library() {
+  try {
+    curl::library();
+    return std::nullopt;
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+}
+
+// A failure is met again by the first request.
+class Preloading final : public Activity {
+  std::jthread thread_{load_library};
+};
+
 class CurlClient final : public HttpClient {
  public:
   explicit CurlClient(EventLoop& loop) : loop_(loop) {}
@@ -35,15 +50,6 @@ class CurlClient final : public HttpClient {
   }
 
  private:
-  static std::optional<std::string> load_library() {
-    try {
-      curl::library();
-      return std::nullopt;
-    } catch (const std::runtime_error& error) {
-      return error.what();
-    }
-  }
-
   // The first that has room, since that is where idle connections are most likely to be.
   curl::Shard& shard_with_room() {
     const auto found = std::ranges::find_if(shards_, &curl::Shard::has_room);
@@ -58,6 +64,10 @@ class CurlClient final : public HttpClient {
 
 std::unique_ptr<HttpClient> make_http_client(EventLoop& loop) {
   return std::make_unique<CurlClient>(loop);
+}
+
+Pending preload_http_client() {
+  return std::make_unique<Preloading>();
 }
 
 }  // namespace nexa::io

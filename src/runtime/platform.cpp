@@ -75,6 +75,10 @@ std::string local_user_name() {
   return account != nullptr ? account->pw_name : std::to_string(getuid());
 }
 
+void LocalPlatform::expect_requests() {
+  if (!http_preloading_) http_preloading_ = io::preload_http_client();
+}
+
 journal::Store& LocalPlatform::store() {
   if (!store_) store_ = open_store(store_location_, loop_, environment_);
   return *store_;

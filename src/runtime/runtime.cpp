@@ -113,6 +113,7 @@ std::shared_ptr<const Program> Runtime::load(std::string_view path, const CheckO
 std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program, const Value& invocation,
                                           const StartOptions& options, io::Console& console) {
   program = runnable(std::move(program));
+  if (!program->checked().agents.empty()) platform_.expect_requests();
   auto setting = std::make_unique<Setting>(platform_, *program, platform_.working_folder());
   if (options.id) {
     check_run_id(*options.id);

@@ -20,6 +20,9 @@ CURL* make_easy_handle() {
   // One failure of a multiplexed connection would take many requests with it.
   set(easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   set(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
+  // Each request in flight has one of each, and the defaults make up a third of its memory.
+  set(easy, CURLOPT_BUFFERSIZE, 8192L);
+  set(easy, CURLOPT_UPLOAD_BUFFERSIZE, 16384L);
   set(easy, CURLOPT_USERAGENT, "nexa");
   set(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   // A model may think for minutes, and routers forget connections that are silent for so long.
