@@ -68,9 +68,7 @@ def resume(bench: Bench) -> None:
             output_of([*bench.run("resume.nx", steps=steps), "--id", "long"], variables, 3)
             entries = len(json.loads(output_of([bench.nexa, "show", "long", "--json"], variables))["entries"])
             seconds = fastest_s([bench.nexa, "resume", "long"], variables, 3)
-        print(
-            f"resume: {steps} steps are live again in {seconds:.3f} s; {entries / seconds:.0f} entries a second"
-        )
+        print(f"resume: {steps} steps are live again in {seconds:.3f} s; {entries / seconds:.0f} entries/s")
 
 
 def streaming(bench: Bench) -> None:

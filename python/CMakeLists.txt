@@ -18,7 +18,7 @@ if(SKBUILD)
   install(TARGETS nexa_module LIBRARY DESTINATION nexa COMPONENT python)
   install(TARGETS nexa RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   # The wheel holds code of these libraries, so it carries their notices where Debian has installed them.
-  foreach(library cli11 fmt mimalloc pcre2 ssl utf8proc xxhash)
+  foreach(library cli11 fmt mimalloc pcre2 protozero ssl utf8proc xxhash)
     install(FILES /usr/share/doc/lib${library}-dev/copyright RENAME lib${library}
       DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python OPTIONAL)
   endforeach()

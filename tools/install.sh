@@ -5,7 +5,7 @@
 build_packages=(
   g++ cmake ninja-build ccache python3 ca-certificates
   libcli11-dev libcurl4-openssl-dev libfmt-dev libmimalloc-dev libpcre2-dev libsqlite3-dev
-  libpq-dev libssl-dev libutf8proc-dev libxxhash-dev
+  libpq-dev libprotozero-dev libssl-dev libutf8proc-dev libxxhash-dev
 )
 oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1.81-dev.
 venv_packages=(python3-venv)
@@ -101,11 +101,10 @@ install_venv() {
   cp "$requirements" "$folder/requirements.txt"
 }
 
-install_llama() {
-  local folder=$1
-  [[ ! -x $folder/bin/llama-server ]] || return 0
-  has micromamba || fail "llama.cpp comes from conda-forge: install micromamba, then run this again"
-  say "installing conda-forge's llama.cpp in $folder"
-  micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-    "llama.cpp=$llama_build=cpu*" >&2
+install_from_conda_forge() {
+  local folder=$1 program=$2 package=$3
+  [[ ! -x $folder/bin/$program ]] || return 0
+  has micromamba || fail "$program comes from conda-forge: install micromamba, then run this again"
+  say "installing conda-forge's $package in $folder"
+  micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$package" >&2
 }

@@ -2,6 +2,7 @@
 
 #include "io/curl_client.h"
 #include "runtime/library.h"
+#include "runtime/otlp/exporter.h"
 #include "value/json.h"
 
 namespace nexa::native {
@@ -28,6 +29,11 @@ std::shared_ptr<journal::Store> Commons::store(const std::string& location,
   stores_[location] = store;
   latest_store_ = store;
   return store;
+}
+
+run::SpanSink* Commons::spans(const config::Environment& environment) {
+  if (!spans_) spans_ = runtime::otlp::make_exporter(environment, loop_, *http_);
+  return spans_.get();
 }
 
 std::shared_ptr<const runtime::Program> Commons::program(const Value& sources, const Value& inputs,

@@ -19,6 +19,8 @@ class Commons {
   const vm::Library& library() const { return library_; }
 
   std::shared_ptr<journal::Store> store(const std::string& location, const config::Environment& environment);
+  // As the first environment that names a collector has it. Null until then.
+  run::SpanSink* spans(const config::Environment& environment);
   // `sources` is a list of `{path, text}`, the main file first, and `inputs` a list of names.
   std::shared_ptr<const runtime::Program> program(const Value& sources, const Value& inputs,
                                                   const std::string& working_folder);
@@ -32,6 +34,7 @@ class Commons {
   std::map<std::string, std::weak_ptr<journal::Store>> stores_;
   // Opening and closing a store for each call would cost more than the call.
   std::shared_ptr<journal::Store> latest_store_;
+  std::unique_ptr<run::SpanSink> spans_;
 };
 
 // How the Python process stood when it opened a channel.
@@ -53,6 +56,7 @@ class ChannelPlatform final : public runtime::Platform {
   const config::Environment& environment() const override { return surroundings_.environment; }
   const std::string& working_folder() const override { return surroundings_.working_folder; }
   std::string user_name() const override { return runtime::local_user_name(); }
+  run::SpanSink* spans() override { return commons_.spans(environment()); }
   journal::Store& store() override;
   bool has_store() const override;
   std::string store_path() const override { return runtime::file_of_store(surroundings_.store_path); }

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar, TypeVar
 
 from . import _native
-from ._channel import CANCEL_POLL_SECONDS, Cancelled, Channel, Steps
+from ._channel import CANCEL_POLL_SECONDS, Cancelled, Channel, Parked, Steps
 from ._host import Job
 
 T = TypeVar("T")
@@ -54,7 +54,10 @@ class _Switchboard:
 
 
 async def drive(
-    work: Callable[[Channel], Steps[T]], store_path: str | None, cancel: threading.Event | None
+    work: Callable[[Channel], Steps[T]],
+    store_path: str | None,
+    cancel: threading.Event | None,
+    way_to_stop: Callable[[], BaseException] = Cancelled,
 ) -> T:
     jobs: set[asyncio.Task[None]] = set()
 
@@ -67,14 +70,16 @@ async def drive(
     channel = Channel(switchboard.mailbox, store_path, cancel, start_job)
     try:
         with switchboard.connect(channel) as arrival:
-            return await _follow(channel, work(channel), arrival)
+            return await _follow(channel, work(channel), arrival, way_to_stop)
     finally:
         channel.close()
         for task in jobs:
             task.cancel()
 
 
-async def _follow(channel: Channel, steps: Steps[T], arrival: asyncio.Event) -> T:
+async def _follow(
+    channel: Channel, steps: Steps[T], arrival: asyncio.Event, way_to_stop: Callable[[], BaseException]
+) -> T:
     cancellation: asyncio.CancelledError | None = None
     try:
         next(steps)
@@ -85,12 +90,12 @@ async def _follow(channel: Channel, steps: Steps[T], arrival: asyncio.Event) -> 
                 cancellation = error
                 if channel.cancel is not None:
                     channel.cancel.set()
-                steps.throw(Cancelled())
+                steps.throw(way_to_stop())
             else:
                 next(steps)
     except StopIteration as finished:
         result: T = finished.value
-    except Cancelled as error:
+    except (Cancelled, Parked) as error:
         channel.interruption = error
     if interruption := cancellation or channel.interruption:
         raise interruption

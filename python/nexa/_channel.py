@@ -33,6 +33,10 @@ class Cancelled(BaseException):
     """Thrown into the steps of an asyncio task that has been cancelled."""
 
 
+class Parked(BaseException):
+    """The same, if the run is to be left for another process to go on with."""
+
+
 class Channel:
     def __init__(
         self,

@@ -7,6 +7,7 @@
 #include "agent/model_override.h"
 #include "agent/orchestration/context.h"
 #include "agent/orchestration/hooks.h"
+#include "agent/spans.h"
 #include "run/waits.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -64,6 +65,8 @@ vm::Routine<Value> AgentCall::within_timeout(vm::Routine<Value> turns) {
                       fmt::format("agent `{}` took longer than its timeout of {} seconds", definition_->name,
                                   in_seconds(definition_->limits.timeout)));
   });
+  if (run::Span::is_wanted(task_))
+    timed = trace_agent_call(task_, definition_, progress_.model, std::move(timed));
   // The flow of an actor or a branch may register a hook while the call is under way.
   if (!definition_->fires_hooks || Flow::find(task_) == nullptr) return timed;
   return with_error_hooks(task_, std::move(timed));

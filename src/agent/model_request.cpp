@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/file_effects.h"
+#include "agent/spans.h"
 #include "value/json.h"
 #include "value/operators.h"
 
@@ -85,7 +86,9 @@ vm::Routine<providers::Answer> request_reply(run::Task& task, const ModelRequest
         task, request.request, timeout, std::move(print),
         [settle = std::move(settle)](const providers::Answer& answer) { settle(outcome_of(answer)); });
   };
-  const vm::Completion result = co_await vm::capture(run::perform(task, std::move(effect)));
+  vm::Routine<Value> exchange = run::perform(task, std::move(effect));
+  if (run::Span::is_wanted(task)) exchange = trace_request(task, request, std::move(exchange));
+  const vm::Completion result = co_await vm::capture(std::move(exchange));
   if (!result.failed) {
     providers::Reply reply = providers::reply_from_record(result.value);
     if (request.prints_text && !has_printed && !reply.message.text.empty()) task.print(reply.message.text);

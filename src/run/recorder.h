@@ -32,6 +32,7 @@ class Recorder {
   bool is_durable() const { return lease_ != nullptr || has_effect_; }
   bool has_work() const { return !batch_.entries.empty() || batch_.summary; }
   bool has_summary() const { return batch_.summary.has_value(); }
+  std::size_t entry_count() const { return entry_count_; }
   bool began_write() const { return began_write_; }
   // How many entries are known to be synced, once the commit under way is done.
   std::size_t synced_count() const { return synced_count_; }

@@ -70,13 +70,15 @@ Run::Run(const World& world, Secrets& secrets, RunSetup setup)
       secrets_{secrets},
       is_only_replaying_{!setup.recorder},
       recorder_{setup.recorder ? std::move(*setup.recorder) : Recorder{nullptr}},
-      boundary_{world,     secrets,      std::move(setup.nonce), std::move(setup.history),
+      boundary_{world,     secrets,      setup.nonce,       std::move(setup.history),
                 recorder_, setup.limits, [this] { wake(); }},
       inbox_{recorder_, boundary_, secrets},
       instance_{std::move(setup.program)},
       scheduler_{
           {world, secrets, attachments_, boundary_, instance_}, std::move(setup.entry), is_only_replaying_} {
   attachments_.get<InputSource>() = setup.input;
+  if (setup.trace.sink != nullptr && !is_only_replaying_)
+    trace_.begin(std::move(setup.trace), setup.nonce, boundary_, recorder_);
 }
 
 void Run::start(std::function<void(Ending)> ended) {
@@ -345,6 +347,7 @@ vm::Routine<> Run::commit(bool sync) {
   }
   if (!recorder_.has_work() && !sync) co_return;
 
+  const std::size_t entry_count = recorder_.entry_count();
   std::optional<std::optional<std::string>> failure;
   recorder_.commit(sync, [&](std::optional<std::string> reason) {
     failure = std::move(reason);
@@ -352,6 +355,7 @@ vm::Routine<> Run::commit(bool sync) {
   });
   while (!failure) co_await next_wakening();
   if (*failure) throw Fault{"the journal cannot be written: " + **failure};
+  trace_.note_committed(entry_count);
 }
 
 vm::Routine<Status> Run::wind_down() {
@@ -386,6 +390,7 @@ vm::Routine<> Run::conclude(Status status) {
     set_summary(report);
   }
   if (!is_only_replaying_) co_await commit(recorder_.began_write() || !is_finished(report.status));
+  trace_.end(report, world_, secrets_);
 
   Value result = std::exchange(report.result, {});
   std::optional<std::string> shown_result = std::exchange(report.shown_result, {});

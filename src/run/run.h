@@ -11,6 +11,7 @@
 #include "run/input.h"
 #include "run/report.h"
 #include "run/scheduler.h"
+#include "run/trace.h"
 
 namespace nexa::run {
 
@@ -36,6 +37,7 @@ struct RunSetup {
   // Without one, the history is only replayed, with its prints, and nothing is performed.
   std::optional<Recorder> recorder;
   InputSource input = InputSource::Continuing;
+  TraceSetup trace;
 };
 
 // One stay of a run in this process: replays its history, then goes on live until it ends or must wait.
@@ -102,6 +104,7 @@ class Run {
   bool is_only_replaying_;
   Recorder recorder_;
   Attachments attachments_;
+  Trace& trace_ = attachments_.get<Trace>();
   Boundary boundary_;
   Inbox inbox_;
   vm::Instance instance_;

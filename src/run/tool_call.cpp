@@ -3,6 +3,7 @@
 #include "run/boundary.h"
 #include "run/finished_writes.h"
 #include "run/recovery.h"
+#include "run/trace.h"
 
 namespace nexa::run {
 namespace {
@@ -47,6 +48,14 @@ vm::Routine<vm::Completion> run_pass(Task& task, ToolFrame& frame, vm::Routine<V
   co_return is_stopping ? completion : settled;
 }
 
+Span begin_span(Task& task, const ToolCall& call) {
+  Span span{task, "execute_tool", call.name};
+  span.set("gen_ai.tool.name", call.name);
+  if (!call.id.empty()) span.set("gen_ai.tool.call.id", call.id);
+  span.set_content("gen_ai.tool.call.arguments", call.arguments);
+  return span;
+}
+
 }  // namespace
 
 Value describe(const ToolCall& call) {
@@ -62,6 +71,8 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
   const auto frame =
       std::make_shared<ToolFrame>(ToolFrame{std::move(call), std::move(recovery), &task, task.tool});
   task.tool = frame;
+  std::unique_ptr<Span> span;
+  if (Span::is_wanted(task)) span = std::make_unique<Span>(begin_span(task, frame->call));
 
   const EffectId first = task.next_id();
   vm::Completion completion;
@@ -78,6 +89,10 @@ vm::Routine<Value> call_tool(Task& task, ToolCall call, ToolRecovery recovery,
     }
   }
 
+  if (span) {
+    if (!completion.failed) span->set_content("gen_ai.tool.call.result", completion.value);
+    span->end(completion);
+  }
   task.attachments().get<FinishedWrites>().end_call(*frame);
   task.tool = std::move(frame->outer);
   if (task.tool && frame->has_written) task.tool->has_written = true;

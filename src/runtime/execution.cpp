@@ -65,6 +65,9 @@ Execution::Execution(Platform& platform, io::Console& console, const journal::Ru
     : loop_{platform.loop()}, run_id_{origin.id}, program_{std::move(program)}, setting_{std::move(setting)} {
   setup.program = program_->bytecode();
   setup.nonce = origin.nonce;
+  if (run::SpanSink* spans = platform.spans()) {
+    setup.trace = {spans, std::filesystem::path{origin.program_path}.filename(), origin.created_us};
+  }
   const run::World& world = world_.emplace(
       run::World{loop_, platform.http(), platform.processes(), console, setting_->configuration,
                  origin.working_folder, io::folder_of(origin.program_path), origin.id,

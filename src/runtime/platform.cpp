@@ -10,6 +10,7 @@
 #include "io/curl_client.h"
 #include "io/postgres.h"
 #include "journal/postgres_store.h"
+#include "runtime/otlp/exporter.h"
 #include "runtime/refusal.h"
 #include "support/text.h"
 
@@ -73,6 +74,11 @@ LocalPlatform::LocalPlatform(std::string store_location)
 std::string local_user_name() {
   const passwd* account = getpwuid(getuid());
   return account != nullptr ? account->pw_name : std::to_string(getuid());
+}
+
+run::SpanSink* LocalPlatform::spans() {
+  if (!spans_) spans_ = otlp::make_exporter(environment_, loop_, *http_);
+  return spans_->get();
 }
 
 void LocalPlatform::expect_requests() {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "config/configuration.h"
@@ -10,6 +11,7 @@
 #include "io/http.h"
 #include "io/process.h"
 #include "journal/store.h"
+#include "run/trace.h"
 
 namespace nexa::runtime {
 
@@ -29,6 +31,8 @@ class Platform {
   virtual std::string user_name() const = 0;
   // Null if programs cannot use `db` and `kv` here.
   virtual data::Databases* databases() { return nullptr; }
+  // Null if nobody wants any.
+  virtual run::SpanSink* spans() { return nullptr; }
 
   // Makes the store if there is none yet.
   virtual journal::Store& store() = 0;
@@ -64,6 +68,7 @@ class LocalPlatform final : public Platform {
   const std::string& working_folder() const override { return working_folder_; }
   std::string user_name() const override { return local_user_name(); }
   data::Databases* databases() override { return &databases_; }
+  run::SpanSink* spans() override;
   journal::Store& store() override;
   bool has_store() const override;
   std::string store_path() const override { return file_of_store(store_location_); }
@@ -83,6 +88,8 @@ class LocalPlatform final : public Platform {
   std::string store_location_;
   // Null until it is first needed.
   std::unique_ptr<journal::Store> store_;
+  // Nothing until it is first asked for.
+  std::optional<std::unique_ptr<run::SpanSink>> spans_;
 };
 
 }  // namespace nexa::runtime

@@ -1,0 +1,25 @@
+#include "support/percent.h"
+
+#include <charconv>
+
+namespace nexa {
+
+std::string percent_decode(std::string_view text) {
+  std::string bytes;
+  bytes.reserve(text.size());
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    auto byte = static_cast<unsigned char>(text[index]);
+    if (byte == '%' && index + 2 < text.size()) {
+      const char* digits = &text[index + 1];
+      unsigned char decoded = 0;
+      if (std::from_chars(digits, digits + 2, decoded, 16).ptr == digits + 2) {
+        byte = decoded;
+        index += 2;
+      }
+    }
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+}  // namespace nexa
