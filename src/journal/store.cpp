@@ -30,6 +30,11 @@ bool is_finished(Status status) {
   return status >= Status::Completed;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the stores that are lazy keep it.
+std::unique_ptr<Lease> Store::create_lazily(NewRun run) {
+  return create(run.origin, *run.sources);
+}
+
 bool change_and_wait(Store& store, io::Loop& loop, Change change) {
   std::optional<ChangeResult> result;
   const io::Pending changing =

@@ -183,7 +183,7 @@ class Store {
   // Throws Conflict if the id is taken. Each distinct source text is stored once.
   virtual std::unique_ptr<Lease> create(const RunOrigin& origin, const std::vector<StoredFile>& sources) = 0;
   // For an id that is random. The run need not be stored before its first commit, which saves a transaction.
-  virtual std::unique_ptr<Lease> create_lazily(NewRun run) { return create(run.origin, *run.sources); }
+  virtual std::unique_ptr<Lease> create_lazily(NewRun run);
   // Throws Conflict if the run has an owner.
   virtual std::unique_ptr<Lease> acquire(std::string_view run_id) = 0;
   virtual bool is_owned(std::string_view run_id) = 0;
