@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "agent/artifacts.h"
 #include "agent/call.h"
 #include "agent/declared_tool.h"
 #include "agent/judgments.h"
@@ -11,6 +12,7 @@
 #include "io/digest.h"
 #include "support/text.h"
 #include "value/operators.h"
+#include "vm/instance.h"
 #include "vm/intrinsics.h"
 
 namespace nexa::agent {
@@ -131,6 +133,27 @@ vm::Routine<Value> clone(vm::Fiber& fiber, vm::Arguments arguments) {
   co_return make_handle<Agent>(Task::of(fiber), std::move(source));
 }
 
+// For `std.template.agent_prompt`. It takes an agent, or the name of one.
+vm::Routine<Value> describe(vm::Fiber& fiber, vm::Arguments arguments) {
+  Value given = arguments[0];
+  if (given.is(Tag::String)) {
+    const std::optional<Value> declared = fiber.instance().declared(given.text());
+    if (!declared) raise(kinds::value, "there is no agent named `{}`", given.text());
+    given = *declared;
+  }
+  const DefinitionPointer definition =
+      co_await Agent::of(given, "`agent_prompt`").definition(Task::of(fiber));
+  std::vector<Value> tools;
+  if (definition->tools) {
+    for (const auto& tool : definition->tools->offer().definitions) {
+      if (tool.name != artifact_reader()->name()) tools.emplace_back(tool.name);
+    }
+  }
+  co_return make_map({{"agent_name", definition->name},
+                      {"agent_desc", definition->role},
+                      {"agent_tools", make_list(std::move(tools))}});
+}
+
 Value to_dict(vm::Arguments arguments) {
   return arguments[0].as_handle().as_data().value_or(Value{});
 }
@@ -142,6 +165,7 @@ constexpr std::array functions{
     vm::Builtin{{vm::intrinsics::call_tool, "tool, arguments, named"}, call_tool},
     vm::Builtin{{vm::intrinsics::agent, "name, properties, tools, protocol, requires, ensures"},
                 declare_agent},
+    vm::Builtin{{"$agent.describe", "agent"}, describe},
     vm::Builtin{{vm::intrinsics::save_sessions, ""}, save_sessions},
     vm::Builtin{{vm::intrinsics::restore_sessions, "saved"}, restore_sessions},
 };

@@ -7,6 +7,7 @@
 #include "agent/builtin_tools.h"
 #include "agent/declared_tool.h"
 #include "agent/output.h"
+#include "catalog/namespace_tools.h"
 #include "support/text.h"
 #include "value/display.h"
 #include "value/json.h"
@@ -67,7 +68,7 @@ vm::Routine<std::shared_ptr<const ToolSet>> find_tools(run::Task& task, std::str
       const ToolPointer tool = co_await described->tool(task);
       tools.push_back(describe_as_skill(*tool, member(use, "skill")));
     } else if (const std::string_view path = member_text(use, "std"); !path.empty()) {
-      for (const Declaration* builtin : declarations_under(task.fiber().instance().library(), path)) {
+      for (const Declaration* builtin : tools_under(task.fiber().instance().library(), path)) {
         if (builtins.insert(builtin).second)
           tools.push_back(std::make_shared<Tool>(tool_of_builtin(task, *builtin)));
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/namespace_tools.h"
 #include "catalog/older_tools.h"
 #include "support/text.h"
 
@@ -90,7 +91,9 @@ std::string_view tool_name(const Declaration& declaration) {
 const Declaration* find_builtin_tool(const Catalog& catalog, std::string_view name) {
   if (const std::string_view older = builtin_of_older_tool(name); !older.empty()) return catalog.find(older);
   for (const Declaration* declaration : declarations_under(catalog, "std")) {
-    if (tool_name(*declaration) == name) return declaration;
+    const bool is_closed =
+        !closed_namespace_of(declaration->name).empty() || !closed_namespace_of(declaration->aliases).empty();
+    if (tool_name(*declaration) == name && !is_closed) return declaration;
   }
   return nullptr;
 }

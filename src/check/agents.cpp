@@ -3,8 +3,10 @@
 #include <set>
 #include <tuple>
 
+#include "catalog/namespace_tools.h"
 #include "check/options.h"
 #include "check/tool_files.h"
+#include "check/tool_parameters.h"
 #include "support/text.h"
 
 namespace nexa::check {
@@ -76,6 +78,10 @@ class AgentChecker {
     for (std::uint32_t index = 0; index < program_.agents.size(); ++index) {
       AgentInfo& agent = program_.agents[index];
       if (!agent.syntax->has_uses && !unclaimed.empty()) hand_over(agent, unclaimed);
+      for (const ToolSource& source : agent.tools) {
+        if (const auto function = function_of(source))
+          check_tool_parameters(context_, index, *program_.functions[*function].syntax);
+      }
       std::ranges::copy(units_of(agent),
                         std::back_inserter(context_.unit({DeclaredKind::Agent, index}).references));
     }
@@ -155,8 +161,7 @@ class AgentChecker {
   }
 
   std::optional<ToolSource> standard_source(const ast::Text& path) {
-    for (const std::string_view closed : {"std.concurrent", "std.auth"}) {
-      if (path.value != closed && !path.value.starts_with(std::string(closed) + '.')) continue;
+    if (const std::string_view closed = closed_namespace_of(path.value); !closed.empty()) {
       context_.diagnostics().warning(Code::UnknownTool, path.span,
                                      "`{}` is for programs, and gives the agent no tools", closed);
       return std::nullopt;
@@ -181,6 +186,17 @@ class AgentChecker {
                  "`{}` is not in the standard library, and gives the agent no tools", path.value)
         .suggest(nearest.best());
     return std::nullopt;
+  }
+
+  // The Nexa function that a model's call goes to.
+  std::optional<std::uint32_t> function_of(const ToolSource& source) const {
+    if (source.kind == Source::Function) return source.index;
+    if (source.kind != Source::Tool) return std::nullopt;
+    const ToolInfo& tool = program_.tools[source.index];
+    const auto has = [&](std::string_view name) {
+      return ast::find_argument(tool.syntax->properties, name) != nullptr;
+    };
+    return has("python") || has("mcp") ? std::nullopt : tool.function;
   }
 
   std::vector<Unit*> units_of(const AgentInfo& agent) {

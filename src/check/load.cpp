@@ -90,7 +90,8 @@ class Loader {
     const std::string& library = context_.options.library_folder;
     const std::string name(
         path.value.substr(path.value.starts_with(library_prefix) ? library_prefix.size() : 0));
-    if (is_path && !library.empty() &&
+    // With `..` it could leave the library, and find a file that was never meant.
+    if (is_path && !library.empty() && name.find("..") == std::string::npos &&
         try_load(library + "/" + name, std::string(library_prefix) + name, path.span))
       return;
     refuse(Code::UnreadableFile, path.span, fmt::format("cannot read the included file `{}`", shown))

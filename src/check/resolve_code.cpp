@@ -36,7 +36,7 @@ void Resolver::visit(const ast::Expr& expr) {
       if (declaration && scopes_.role_of(word.text) == VariableRole::PythonWord) refer(*declaration);
     }
   } else if (const auto* rendered = expr.as<ast::Template>()) {
-    for (const ast::Name& word : rendered->words) bind_variable(word);
+    for (const ast::Name& word : rendered->words) template_variable(word);
   }
   visit_children(expr);
 }

@@ -88,6 +88,16 @@ void Resolver::name(const ast::Name& name, Use use) {
   if (is<binding::Unknown>(meant)) report_unknown(name);
 }
 
+void Resolver::template_variable(const ast::Name& name) {
+  if (scopes_.role_of(name.text)) return bind_variable(name);
+  bind(name, binding::Unknown());
+  if (context_.is_in_doubt(name.text)) return;
+  NearestName nearest(name.text);
+  if (context_.may_suggest()) scopes_.offer_names(nearest);
+  unit_->findings.error(Code::UnknownName, name.span, "no variable named `{}` for this template", name.text)
+      .suggest(nearest.best());
+}
+
 void Resolver::dotted(const ast::Expr& expr) {
   const ast::Expr* object = &expr;
   std::vector<const ast::Name*> members;

@@ -65,6 +65,7 @@ class Resolver : public ast::Walker {
   void refer(Declared target);
   void bind_variable(const ast::Name& name);
   void name(const ast::Name& name, Use use);
+  void template_variable(const ast::Name& name);
   void dotted(const ast::Expr& expr);
   bool builtin_path(const ast::Name& root, const std::vector<const ast::Name*>& members);
   bool unknown_path(const ast::Name& root, const std::vector<const ast::Name*>& members);

@@ -4,6 +4,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <array>
+#include <chrono>
+
 #include "cli/format.h"
 #include "io/standard_console.h"
 #include "support/unicode.h"
@@ -13,10 +16,11 @@ namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
 constexpr std::size_t width_without_terminal = 200;
+constexpr std::size_t usual_width = 80;
 
-std::size_t width_of(int descriptor) {
+std::size_t width_of(int descriptor, std::size_t if_unknown = width_without_terminal) {
   winsize size{};
-  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : width_without_terminal;
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : if_unknown;
 }
 
 // The length of what a program may rightly send at the start of `text`: a colour, or a move within the line.
@@ -50,14 +54,18 @@ std::string Palette::operator()(Style style, std::string_view text) const {
 
 class Terminal::Reading final : public io::Activity {
  public:
-  Reading(Terminal& terminal, std::function<void(std::optional<std::string>)> done) : terminal_{terminal} {
+  // With a prompt, the line may be edited.
+  Reading(Terminal& terminal, std::optional<std::string_view> prompt,
+          std::function<void(std::optional<std::string>)> done)
+      : terminal_{terminal} {
     terminal.show_progress({});
     ++terminal.readers_;
-    reading_ =
-        terminal.console_->read_line([&terminal, done = std::move(done)](std::optional<std::string> line) {
-          if (terminal.is_input_typed()) terminal.is_mid_line_ = false;
-          done(std::move(line));
-        });
+    auto finish = [&terminal, done = std::move(done)](std::optional<std::string> line) {
+      if (terminal.is_input_typed()) terminal.is_mid_line_ = false;
+      done(std::move(line));
+    };
+    io::Console& console = *terminal.console_;
+    reading_ = prompt ? console.edit_line(*prompt, std::move(finish)) : console.read_line(std::move(finish));
   }
   Reading(const Reading&) = delete;
   Reading& operator=(const Reading&) = delete;
@@ -66,6 +74,32 @@ class Terminal::Reading final : public io::Activity {
  private:
   Terminal& terminal_;
   io::Pending reading_;
+};
+
+class Terminal::Spinner final : public io::Activity {
+ public:
+  Spinner(Terminal& terminal, std::string_view message) : terminal_{terminal}, message_{message} {
+    ++terminal.spinners_;
+    turn();
+  }
+  Spinner(const Spinner&) = delete;
+  Spinner& operator=(const Spinner&) = delete;
+  ~Spinner() override {
+    --terminal_.spinners_;
+    terminal_.draw_progress({});
+  }
+
+ private:
+  void turn() {
+    constexpr std::array frames{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
+    terminal_.draw_progress(fmt::format("{} {}", frames.at(turns_++ % frames.size()), message_));
+    timer_ = terminal_.loop_.after(std::chrono::milliseconds{80}, [this] { turn(); });
+  }
+
+  Terminal& terminal_;
+  std::string message_;
+  std::size_t turns_ = 0;
+  io::Pending timer_;
 };
 
 Terminal::Terminal(runtime::LocalPlatform& platform, bool captures_output)
@@ -117,7 +151,25 @@ bool Terminal::is_input_typed() const {
 }
 
 io::Pending Terminal::read_line(std::function<void(std::optional<std::string>)> done) {
-  return std::make_unique<Reading>(*this, std::move(done));
+  return std::make_unique<Reading>(*this, std::nullopt, std::move(done));
+}
+
+io::Pending Terminal::edit_line(std::string_view prompt,
+                                std::function<void(std::optional<std::string>)> done) {
+  if (!is_error_terminal_ || !is_input_typed()) return Console::edit_line(prompt, std::move(done));
+  // The editor redraws from the left edge.
+  if (is_mid_line_) write_error("\n");
+  return std::make_unique<Reading>(*this, prompt, std::move(done));
+}
+
+std::optional<std::size_t> Terminal::styled_width() const {
+  if (captures_output_ || !output_palette().is_on) return std::nullopt;
+  return width_of(STDOUT_FILENO, usual_width);
+}
+
+io::Pending Terminal::show_spinner(std::string_view message) {
+  if (captures_output_ || !is_output_terminal_ || !is_error_terminal_) return nullptr;
+  return std::make_unique<Spinner>(*this, message);
 }
 
 std::optional<std::string> Terminal::ask(std::string_view prompt) {
@@ -133,6 +185,10 @@ std::optional<std::string> Terminal::ask(std::string_view prompt) {
 }
 
 void Terminal::show_progress(std::string_view line) {
+  if (line.empty() || spinners_ == 0) draw_progress(line);
+}
+
+void Terminal::draw_progress(std::string_view line) {
   if (line.empty() || is_mid_line_ || readers_ > 0) {
     if (std::exchange(is_progress_shown_, false)) console_->write_error(erase_line);
     return;

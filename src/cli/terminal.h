@@ -33,6 +33,10 @@ class Terminal final : public io::Console {
   bool is_interactive() const override { return console_->is_interactive() && !captures_output_; }
   bool is_input_typed() const override;
   io::Pending read_line(std::function<void(std::optional<std::string>)> done) override;
+  io::Pending edit_line(std::string_view prompt,
+                        std::function<void(std::optional<std::string>)> done) override;
+  std::optional<std::size_t> styled_width() const override;
+  io::Pending show_spinner(std::string_view message) override;
 
   // For the command itself.
   void print(std::string_view text);
@@ -55,6 +59,9 @@ class Terminal final : public io::Console {
 
  private:
   class Reading;
+  class Spinner;
+
+  void draw_progress(std::string_view line);
 
   io::Loop& loop_;
   std::unique_ptr<io::Console> console_;
@@ -68,6 +75,8 @@ class Terminal final : public io::Console {
   bool is_progress_shown_ = false;
   bool is_mid_line_ = false;
   int readers_ = 0;
+  // They have the progress line to themselves.
+  int spinners_ = 0;
 };
 
 }  // namespace nexa::cli

@@ -11,12 +11,14 @@
 #include <deque>
 
 #include "io/files.h"
+#include "io/line_editor.h"
 
 namespace nexa::io {
 namespace {
 
 constexpr std::size_t buffer_bytes = std::size_t{64} * 1024;
 constexpr std::size_t max_line_mebibytes = 64;
+constexpr std::size_t max_history_lines = 200;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 class LineSplitter {
@@ -57,8 +59,21 @@ class LineSplitter {
 
 using LineCallback = std::function<void(std::optional<std::string>)>;
 
+struct LineRequest {
+  LineCallback done;
+  // Only for a line that may be edited.
+  std::optional<std::string> prompt;
+  // Both are set while it is being edited.
+  Pending editing;
+  Callback on_abandoned;
+};
+
 struct LineReader final : Activity {
-  std::shared_ptr<LineCallback> done;
+  ~LineReader() override {
+    if (request->editing) request->on_abandoned();
+  }
+
+  std::shared_ptr<LineRequest> request;
 };
 
 class StandardConsole final : public Console {
@@ -95,15 +110,38 @@ class StandardConsole final : public Console {
     return ::isatty(descriptors_.input) != 0 && ::isatty(descriptors_.error) != 0;
   }
 
-  Pending read_line(LineCallback done) override {
+  Pending read_line(LineCallback done) override { return enqueue({.done = std::move(done)}); }
+
+  Pending edit_line(std::string_view prompt, LineCallback done) override {
+    if (!is_interactive() || !can_edit_lines()) return Console::edit_line(prompt, std::move(done));
+    return enqueue({.done = std::move(done), .prompt = std::string{prompt}});
+  }
+
+ private:
+  Pending enqueue(LineRequest request) {
     auto reader = std::make_unique<LineReader>();
-    reader->done = std::make_shared<LineCallback>(std::move(done));
-    readers_.push_back(reader->done);
+    reader->request = std::make_shared<LineRequest>(std::move(request));
+    readers_.push_back(reader->request);
     serve_soon();
     return reader;
   }
 
- private:
+  void begin_editing(LineRequest& request, std::string_view prompt) {
+    const std::size_t last_line = prompt.rfind('\n') + 1;
+    write_error(prompt.substr(0, last_line));
+    LineToEdit line{descriptors_.input, descriptors_.error, std::string{prompt.substr(last_line)}, history_};
+    request.on_abandoned = [this] { serve_soon(); };
+    request.editing =
+        io::edit_line(loop_, std::move(line), [this, &request](const std::optional<std::string>& typed) {
+          input_ended_ = !typed;
+          if (typed) lines_.add(*typed + "\n");
+          if (typed && !typed->empty()) history_.push_back(*typed);
+          if (history_.size() > max_history_lines) history_.erase(history_.begin());
+          serve_soon();
+          request.editing.reset();
+        });
+  }
+
   void serve_soon() {
     next_step_ = loop_.defer([this] { serve(); });
   }
@@ -116,16 +154,19 @@ class StandardConsole final : public Console {
     if (readers_.empty()) {
       return;
     }
-    if (!lines_.has_line() && !input_ended_) {
-      read_more();
+    const std::shared_ptr request = readers_.front().lock();
+    if (request->editing) {
       return;
     }
-    const std::shared_ptr done = readers_.front().lock();
+    if (!lines_.has_line() && !input_ended_) {
+      const std::optional<std::string> prompt = std::exchange(request->prompt, std::nullopt);
+      return prompt ? begin_editing(*request, *prompt) : read_more();
+    }
     readers_.pop_front();
     if (!readers_.empty()) {
       serve_soon();
     }
-    (*done)(lines_.has_line() ? std::optional(lines_.take_line()) : std::nullopt);
+    request->done(lines_.has_line() ? std::optional(lines_.take_line()) : std::nullopt);
   }
 
   void read_more() {
@@ -182,7 +223,8 @@ class StandardConsole final : public Console {
 
   LineSplitter lines_;
   bool input_ended_ = false;
-  std::deque<std::weak_ptr<LineCallback>> readers_;
+  std::deque<std::weak_ptr<LineRequest>> readers_;
+  std::vector<std::string> history_;
   Descriptor input_notice_;
   Pending next_step_;
 };

@@ -11,21 +11,24 @@ namespace {
 
 constexpr Declaration input_line{.name = "input", .effect = EffectClass::Read};
 
-vm::Routine<std::optional<std::string>> read_line(Task& task, std::string prompt, bool is_always_shown) {
+enum class Prompting : std::uint8_t { IfTyped, Always, WithEditing };
+
+vm::Routine<std::optional<std::string>> read_line(Task& task, std::string prompt, Prompting prompting) {
   Effect effect{.declaration = &input_line, .arguments = make_map()};
   effect.start = [&](const Attempt&, Settle settle) {
     if (task.attachments().get<InputSource>() == InputSource::Unrelated) {
       throw Fault{"the program asks for more of the input that it was started with", Fault::Kind::NeedsInput};
     }
     io::Console& console = task.world().console;
-    const bool prompts = !prompt.empty() && (is_always_shown || console.is_input_typed());
+    const bool prompts = !prompt.empty() && (prompting != Prompting::IfTyped || console.is_input_typed());
+    auto done = [&console, prompts, settle = std::move(settle)](std::optional<std::string> line) {
+      // A terminal echoes no newline for Ctrl-D.
+      if (prompts && !line) console.write_error("\n");
+      settle(Succeeded{line ? Value{repair_utf8(std::move(*line))} : Value{}});
+    };
+    if (prompting == Prompting::WithEditing) return console.edit_line(prompt, std::move(done));
     if (prompts) console.write_error(prompt);
-    return console.read_line(
-        [&console, prompts, settle = std::move(settle)](std::optional<std::string> line) {
-          // A terminal echoes no newline for Ctrl-D.
-          if (prompts && !line) console.write_error("\n");
-          settle(Succeeded{line ? Value{repair_utf8(std::move(*line))} : Value{}});
-        });
+    return console.read_line(std::move(done));
   };
   const Value line = co_await perform(task, std::move(effect));
   if (line.is_null()) co_return std::nullopt;
@@ -35,15 +38,21 @@ vm::Routine<std::optional<std::string>> read_line(Task& task, std::string prompt
 }  // namespace
 
 vm::Routine<std::optional<std::string>> read_input_line(Task& task) {
-  return read_line(task, {}, false);
+  return read_line(task, {}, Prompting::IfTyped);
 }
 
 vm::Routine<std::optional<std::string>> prompt_for_line(Task& task, std::string prompt) {
-  return read_line(task, std::move(prompt), false);
+  return read_line(task, std::move(prompt), Prompting::IfTyped);
 }
 
 vm::Routine<std::optional<std::string>> ask_for_line(Task& task, std::string_view question) {
-  return read_line(task, escape_controls(task.secrets().redact_text(std::string{question})), true);
+  return read_line(task, escape_controls(task.secrets().redact_text(std::string{question})),
+                   Prompting::Always);
+}
+
+vm::Routine<std::optional<std::string>> ask_for_edited_line(Task& task, std::string_view question) {
+  return read_line(task, escape_controls(task.secrets().redact_text(std::string{question})),
+                   Prompting::WithEditing);
 }
 
 std::vector<std::string> recorded_input(const History& history, Secrets& secrets) {

@@ -14,5 +14,7 @@ vm::Routine<std::optional<std::string>> prompt_for_line(Task& task, std::string 
 
 // The same, but the question is shown wherever the input comes from. It may be a model's words.
 vm::Routine<std::optional<std::string>> ask_for_line(Task& task, std::string_view question);
+// The same, and a terminal lets the line be edited.
+vm::Routine<std::optional<std::string>> ask_for_edited_line(Task& task, std::string_view question);
 
 }  // namespace nexa::run

@@ -32,8 +32,10 @@ void add_all_builtins(vm::Library& library) {
   library.add_functions(stdlib::process_builtins());
   library.add_functions(stdlib::shell_builtins());
   library.add_functions(stdlib::task_builtins());
+  library.add_functions(stdlib::template_builtins());
   library.add_functions(stdlib::text_builtins());
   library.add_functions(stdlib::time_builtins());
+  library.add_functions(stdlib::ui_builtins());
   library.add_functions(stdlib::waiting_builtins());
   library.add_methods(jobs::job_methods());
   library.add_methods(stdlib::task_methods());

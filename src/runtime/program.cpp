@@ -4,12 +4,21 @@
 #include <filesystem>
 
 #include "io/files.h"
+#include "stdlib/bundled.h"
 
 namespace nexa::runtime {
+namespace {
+
+CheckOptions with_bundled_library(CheckOptions options) {
+  if (options.library_folder.empty()) options.library_folder = stdlib::bundled_folder;
+  return options;
+}
+
+}  // namespace
 
 Program::Program(std::string_view path, const CheckOptions& options, const vm::Library& library,
                  const SourceReader& reader)
-    : checked_{check_program(path, options, library, reader)},
+    : checked_{check_program(path, with_bundled_library(options), library, reader)},
       bytecode_{checked_.ok() ? vm::compile(checked_, library) : nullptr} {}
 
 std::vector<journal::StoredFile> Program::files() const {
@@ -29,6 +38,7 @@ std::string DiskReader::canonical(std::string_view path) const {
 }
 
 std::optional<std::string> DiskReader::read(std::string_view canonical_path) const {
+  if (const auto source = stdlib::bundled_source(canonical_path)) return std::string{*source};
   try {
     return io::read_file(std::string{canonical_path}, max_source_bytes);
   } catch (const io::FileError& failure) {

@@ -1,11 +1,9 @@
 #include <array>
 #include <functional>
 
-#include "config/settings_files.h"
 #include "io/digest.h"
-#include "run/sandbox/confinement.h"
-#include "run/sandbox/layout.h"
 #include "stdlib/files/changes.h"
+#include "stdlib/files/disk_work.h"
 #include "stdlib/files/reading.h"
 #include "stdlib/files/refusal.h"
 #include "stdlib/files/searching.h"
@@ -74,61 +72,6 @@ constexpr Declaration delete_declaration{.name = "std.fs.delete",
                                          .aliases = "std.fs.file_delete",
                                          .result_schema = text_schema,
                                          .leaves_evidence = true};
-
-std::string to_path(const Value& argument) {
-  if (argument.text().find('\0') != std::string_view::npos) {
-    raise(kinds::value, "the path {} holds a NUL character", abbreviate(argument));
-  }
-  return std::string{argument.text()};
-}
-
-PathGuard guard_of(run::Task& task) {
-  const config::Configuration& configuration = task.world().configuration;
-  PathGuard guard{.working_folder = task.world().working_folder,
-                  .write_roots = configuration.variable("NEXA_ALLOWED_WRITE_ROOTS").value_or(""),
-                  .read_roots = configuration.variable("NEXA_ALLOWED_READ_ROOTS").value_or(""),
-                  .is_model_call = is_model_call(task),
-                  .is_confined = run::is_confined(task)};
-  if (!guard.is_model_call && !guard.is_confined) return guard;
-
-  guard.own = task.attachments().get<run::OwnFiles>();
-  for (const std::string& file : config::settings_files(guard.working_folder, task.world().program_folder))
-    guard.settings.push_back(run::real_path(file));
-  return guard;
-}
-
-// Runs `work` on another thread, and settles with what `present` makes of its result on this one. `action` is
-// for the error, as in "read notes.txt".
-template <class Work, class Present>
-io::Pending work_on_disk(run::Task& task, std::string action, Work work, Present present,
-                         run::Settle settle) {
-  const auto result = std::make_shared<std::variant<Refusal, std::invoke_result_t<Work>>>();
-  auto attempt = [result, action = std::move(action), work = std::move(work)] {
-    try {
-      result->template emplace<1>(work());
-    } catch (Refusal& refusal) {
-      *result = std::move(refusal);
-    } catch (const io::FileError& error) {
-      const bool is_missing = error.code() == std::errc::no_such_file_or_directory;
-      *result = Refusal{is_missing ? &kinds::file_not_found : &kinds::os,
-                        fmt::format("cannot {}: {}", action, error.code().message())};
-    } catch (const std::bad_alloc&) {
-      *result = Refusal{&kinds::os, fmt::format("cannot {}: out of memory", action)};
-    }
-  };
-  auto finish = [result, present = std::move(present), settle = std::move(settle)] {
-    run::Outcome outcome;
-    try {
-      if (const auto* refusal = std::get_if<0>(result.get()))
-        raise(*refusal->kind, "{}", repair_utf8(refusal->message));
-      outcome = present(std::get<1>(*result));
-    } catch (Raised& raised) {
-      outcome = run::Failed{std::move(raised.error)};
-    }
-    settle(std::move(outcome));
-  };
-  return task.world().loop.offload(std::move(attempt), std::move(finish));
-}
 
 // Reading.
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "run/effect.h"
 #include "stdlib/moment.h"
 #include "stdlib/namespaces.h"
+#include "stdlib/percent_encoding.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/display.h"
@@ -36,15 +36,6 @@ Routine<Value> current_time(Fiber& fiber, Arguments /*arguments*/) {
   co_return run::observe(task, "get_current_time", make_map(), [&] {
     return Moment{.shown = task.world().loop.wall_time()}.format("%Y-%m-%d %H:%M:%S UTC");
   });
-}
-
-std::string percent_encode(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char byte : text) {
-    encoded +=
-        std::isalnum(byte) != 0 ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
 }
 
 // The setting may name the server or its `/search`, and may have a query of its own.

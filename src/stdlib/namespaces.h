@@ -17,8 +17,10 @@ vm::Builtins process_builtins();
 vm::Builtins shell_builtins();
 vm::Builtins task_builtins();
 vm::Builtins task_methods();
+vm::Builtins template_builtins();
 vm::Builtins text_builtins();
 vm::Builtins time_builtins();
+vm::Builtins ui_builtins();
 vm::Builtins waiting_builtins();
 
 }  // namespace nexa::stdlib

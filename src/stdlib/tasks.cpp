@@ -9,6 +9,7 @@
 #include "stdlib/handlers.h"
 #include "stdlib/namespaces.h"
 #include "value/display.h"
+#include "value/json.h"
 #include "value/operators.h"
 
 namespace nexa::stdlib {
@@ -39,7 +40,16 @@ Task& task_in(const Value& value, std::string_view type = "task") {
   return handle->task();
 }
 
-std::vector<Value> to_handlers(Fiber& fiber, const Value& list) {
+// The list, if the argument is the JSON text of one.
+Value as_list_if_json(const Value& argument) {
+  const std::optional<Value> parsed =
+      argument.is(Tag::String) ? try_parse_json(argument.text()) : std::nullopt;
+  return parsed && parsed->is(Tag::List) ? *parsed : argument;
+}
+
+std::vector<Value> to_handlers(Fiber& fiber, const Value& argument) {
+  const Value list = as_list_if_json(argument);
+  if (!list.is_sequence()) raise(kinds::type, "expected a list of handlers, got {}", abbreviate(list));
   std::vector<Value> handlers;
   for (const Value& item : list.items()) handlers.push_back(to_handler(fiber, item));
   return handlers;
@@ -83,7 +93,7 @@ Routine<Value> parallel(Fiber& fiber, Arguments arguments) {
 }
 
 Routine<Value> parallel_map(Fiber& fiber, Arguments arguments) {
-  const Value items = to_sequence(arguments[0]);
+  const Value items = to_sequence(as_list_if_json(arguments[0]));
   const Value handler = to_handler(fiber, arguments[1]);
   const Value& limit = arguments[2];
   if (!limit.is(Tag::Int) || limit.as_int() < 1)
@@ -178,13 +188,13 @@ const vm::Builtin builtins[] = {
     {{"cancel_task", "task", "Stops a task at its next wait or loop turn. True if it was unfinished.", pure,
       "std.concurrent.cancel_task"},
      cancel_task},
-    {{"parallel", "handlers: list|tuple", "Runs all at once, and gives their results in order.", pure,
+    {{"parallel", "handlers: list|tuple|str", "Runs all at once, and gives their results in order.", pure,
       "std.concurrent.parallel"},
      parallel},
     {{"parallel_map", "items, f, limit: int = 8", "Calls `f` on each item, at most `limit` at once.", pure,
       "std.concurrent.parallel_map"},
      parallel_map},
-    {{"race", "handlers: list|tuple", "The first success. The rest are cancelled.", pure,
+    {{"race", "handlers: list|tuple|str", "The first success. The rest are cancelled.", pure,
       "std.concurrent.race"},
      race},
     {{"after", "delay, handler", "A task that starts after the duration.", EffectClass::Read,

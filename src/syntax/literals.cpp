@@ -92,6 +92,25 @@ std::string decode_escapes(std::string_view content) {
   return decoded;
 }
 
+std::vector<std::size_t> source_offsets(std::string_view content, bool has_escapes) {
+  std::vector<std::size_t> offsets;
+  std::string decoded;
+  for (std::size_t offset = 0; offset < content.size();) {
+    const std::string_view rest = content.substr(offset);
+    std::size_t size = 1;
+    if (has_escapes && rest.front() == '\\') {
+      size = append_escape(decoded, rest);
+    } else {
+      decoded += rest.front();
+      if (rest.starts_with("\r\n")) size = 2;
+    }
+    offsets.resize(decoded.size(), offset);
+    offset += size;
+  }
+  offsets.push_back(content.size());
+  return offsets;
+}
+
 std::string dedent(std::string_view code) {
   std::vector<std::string_view> lines = split(code, "\n");
   std::size_t shared = npos;
@@ -108,16 +127,6 @@ std::vector<std::string_view> python_words(std::string_view code) {
   std::erase_if(names,
                 [](std::string_view word) { return std::ranges::binary_search(python_keywords, word); });
   return names;
-}
-
-std::vector<std::string_view> template_words(std::string_view text) {
-  Words words;
-  while (!text.empty()) {
-    const auto [tag, rest] = cut(cut(text, "{{").second, "}}");
-    words.add_from(tag);
-    text = rest;
-  }
-  return words.take();
 }
 
 }  // namespace nexa

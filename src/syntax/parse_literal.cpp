@@ -1,8 +1,10 @@
 #include <charconv>
+#include <unordered_set>
 
 #include "support/text.h"
 #include "syntax/literals.h"
 #include "syntax/parser.h"
+#include "syntax/templates/template.h"
 
 namespace nexa::ast {
 
@@ -115,8 +117,33 @@ const Expr* Parser::python() {
 
 const Expr* Parser::template_literal() {
   const Span start = advance().span;
+  const Token& token = *at_;
   const Text source = plain_text();
-  return make_expr(start, Template{source, names_of(template_words(source.value), start)});
+  const std::string_view content = string_content(text(token));
+  const std::vector<std::size_t> offsets = source_offsets(content, token.kind == Kind::String);
+  const auto span_of = [&](templates::Range range) {
+    const auto base = token.span.begin + static_cast<std::size_t>(content.data() - text(token).data());
+    return Span{static_cast<std::uint32_t>(base + offsets[range.begin]),
+                static_cast<std::uint32_t>(base + offsets[range.end])};
+  };
+
+  // Its mistakes go straight to `errors_`, so that they do not turn a `#{ }` around it into plain text.
+  const auto parsed = templates::parse_template(source.value);
+  if (const auto* mistake = std::get_if<templates::Mistake>(&parsed)) {
+    errors_.report(mistake->code, span_of(mistake->range), mistake->message);
+    return make_expr(start, Template{source});
+  }
+  std::vector<Name> variables;
+  std::unordered_set<std::string_view> seen;
+  for (const templates::Path* path : std::get<templates::Template>(parsed).free_paths()) {
+    const std::string& root = path->parts.front();
+    if (path->fact != templates::LoopFact::None) {
+      errors_.report(Code::UnknownName, span_of(path->root), fmt::format("`{}` is outside any `#for`", root));
+    } else if (seen.insert(root).second) {
+      variables.push_back(make_name(arena_.text(root), span_of(path->root)));
+    }
+  }
+  return make_expr(start, Template{source, arena_.list(variables)});
 }
 
 }  // namespace nexa::ast

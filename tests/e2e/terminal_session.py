@@ -1,6 +1,7 @@
 import os
 import pty
 import select
+import termios
 
 from workspace import wait_until
 
@@ -32,6 +33,9 @@ class TerminalSession:
         wait_until(lambda: self._read() or text.encode() in self._shown[self._seen :])
         assert text.encode() in self._shown[self._seen :], self.text
         self._seen = self._shown.index(text.encode(), self._seen) + len(text.encode())
+
+    def local_modes(self):
+        return termios.tcgetattr(self._screen)[3]
 
     def press(self, keys):
         os.write(self._screen, keys.encode())

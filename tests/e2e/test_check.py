@@ -193,3 +193,29 @@ def test_builtins_are_listed_as_json(nexa):
     effects = {each["name"]: each["effect"] for each in listing["functions"] + listing["methods"]}
     assert [effects[name] for name in ("len", "std.http.post", "agent.run")] == ["pure", "write", "read"]
     assert all(each["help"] for each in listing["functions"] + listing["methods"])
+
+
+@pytest.mark.parametrize("annotation", ["Point", "list[Side]?", "Shape", "Spot", "Result[int, str]"])
+def test_a_tool_that_no_model_could_call_is_refused_before_the_run(nexa, annotation):
+    declarations = f"""
+        struct Point {{ x: int }}
+        enum Side {{ Left, Right }}
+        protocol Shape {{ inner: Shape?, corner: Point }}
+        type Spot = Point
+        @tool("Draw") fn draw(what: {annotation}): str {{ "drawn" }}
+    """
+    assert codes(nexa, declarations + "flow main { print(draw) }") == []
+    nexa.program(declarations + 'agent A uses draw { } flow main { print("begun") A.run("go") }')
+    refusal = nexa("run", "program.nx", code=2)
+    assert refusal.stdout == ""
+    assert "a model cannot give a" in refusal.stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["pipe", "defer", "null_coalesce", "string", "match", "struct", "enum", "trait", "concurrent", "auth"],
+)
+def test_a_namespace_without_tools_warns_and_exposes_nothing(nexa, clerk, name):
+    nexa.program(f'agent A uses std.{name} {{ }} flow main {{ A.run("Hello") }}')
+    assert "gives the agent no tools" in nexa("run", "program.nx").stderr
+    assert "tools" not in clerk.requests[0]

@@ -270,3 +270,10 @@ def test_a_fallback_gets_the_calls_but_not_the_reasoning_which_returns_to_its_ma
     assert talk.results() == ["rang 1", "rang 2"]
     echoed = [[n for n in (1, 2) if b"sealed+/%d" % n in body] for body in talk.server.bodies]
     assert echoed == [[], [1], [], [2], [1]]
+
+
+@pytest.mark.parametrize("cached, cost", [({}, 0.02), ({"cache_read": 100, "cache_write": 1250}, 0.0169)])
+def test_cached_input_may_have_prices_of_its_own(nexa, talk, cached, cost):
+    nexa.write("prices.nxs", "PRICES = " + json.dumps({"small": {"input": 1000, "output": 2000, **cached}}))
+    talk.run(Turn("hi"), header="")
+    assert f", cost {cost}\n" in nexa("show", nexa.json("runs")[0]["run_id"]).stdout

@@ -79,7 +79,7 @@ bool is_hidden_from_caller(const PathGuard& guard, std::string_view path, const 
 
 [[noreturn]] void refuse(const PathGuard& guard, std::string_view verb, std::string_view path,
                          std::string_view reason) {
-  std::string_view subject = guard.is_model_call ? "a model may not" : "cannot";
+  std::string subject = guard.is_model_call ? fmt::format("{} may not", guard.caller) : "cannot";
   if (guard.is_confined) subject = "a sandboxed tool cannot";
   throw Refusal{&kinds::permission, fmt::format("{} {} {}: {}", subject, verb, path, reason)};
 }

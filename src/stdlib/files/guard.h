@@ -15,6 +15,8 @@ struct PathGuard {
   std::string write_roots;
   std::string read_roots;
   bool is_model_call = false;
+  // What a refusal then calls the caller.
+  std::string_view caller = "a model";
   // Then it allows what a command in the sandbox could do, and the roots count for nothing.
   bool is_confined = false;
   // They matter only to a model or to confined code.

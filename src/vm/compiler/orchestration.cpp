@@ -5,6 +5,7 @@
 
 #include "vm/compiler/compiler.h"
 #include "vm/intrinsics.h"
+#include "vm/template_handle.h"
 
 namespace nexa::vm {
 namespace {
@@ -264,9 +265,22 @@ bool Compiler::try_secret(const ast::Member& key, Register result) {
 }
 
 void Compiler::compile(const ast::Template& node, Register result) {
-  code_.emit(Op::Collect, {.a = result, .d = visible_variables()});
-  call_intrinsic(intrinsics::render_template, "a template", {Value{node.text.value}, consumed(result)},
-                 result);
+  auto parsed = std::get<templates::Template>(templates::parse_template(node.text.value));
+  NameTable used;
+  for (const ast::Name& word : node.words) {
+    const auto* global = std::get_if<binding::Global>(&binding_of(word));
+    if (global != nullptr && scope_id_ != ast::top_level_scope) {
+      unit_.share_global(global->slot);
+      used.push_back({unit_.intern(word.text), NamedValue::Source::Global, global->slot});
+    } else if (const std::optional<Slot> slot = slot_of(binding_of(word))) {
+      used.push_back({unit_.intern(word.text), NamedValue::Source::Local, registers_[*slot]});
+    }
+  }
+  // A partial may name any variable.
+  const Index variables = parsed.has_partials() ? visible_variables() : unit_.add_name_table(std::move(used));
+  code_.emit(Op::Collect, {.a = result, .d = variables});
+  call_intrinsic(intrinsics::render_template, "a template",
+                 {make_handle<TemplateHandle>(std::move(parsed)), consumed(result)}, result);
 }
 
 void Compiler::compile(const ast::Python& node, Register result) {

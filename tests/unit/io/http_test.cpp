@@ -323,13 +323,15 @@ TEST_F(Http, LoopbackIsNeverProxied) {
 }
 
 TEST(Addresses, AreRecognisedInEachSpelling) {
-  for (const char* host : {"169.254.0.1", "[::ffff:169.254.0.1]", "[fe80::1]", "fe80::1%eth0"}) {
+  for (const char* host : {"169.254.0.1", "[::ffff:169.254.0.1]", "[fe80::1]", "fe80::1%eth0",
+                           "169.254.255.255", "[::ffff:a9fe:1]", "[FEBF::1]"}) {
     EXPECT_TRUE(is_link_local(host) && !is_loopback(host)) << host;
   }
   for (const char* host : {"127.0.0.1", "127.8.8.8", "[::1]", "LocalHost", "app.localhost"}) {
     EXPECT_TRUE(is_loopback(host) && !is_link_local(host)) << host;
   }
-  for (const char* host : {"127.0.0.1.example", "192.0.2.1", "[2001:db8::1]", ""}) {
+  for (const char* host : {"127.0.0.1.example", "192.0.2.1", "[2001:db8::1]", "", "169.253.255.255",
+                           "169.255.0.0", "[fec0::1]"}) {
     EXPECT_FALSE(is_loopback(host) || is_link_local(host)) << host;
   }
 }

@@ -242,8 +242,7 @@ sessions.restore["sessions.save"]
 secrets.read["team", "KEY"]
 outcome_unknown[lost]
 TypeViolation: argument `n` of `same` should be int, but is "1")");
-  EXPECT_EQ(run(R"(for n in [1] { template"""{{n}}""" })", "g = 2"),
-            "\ntemplate[\"{{n}}\", {\"g\": 2, \"n\": 1}]\n");
+  EXPECT_EQ(run(R"(for n in [1] { template"""{{n}}""" })", "g = 2"), "\ntemplate[<template>, {\"n\": 1}]\n");
 }
 
 TEST(Intrinsics, PythonBlocksWriteBackEvenIfTheyRaise) {

@@ -1,0 +1,193 @@
+#include "io/line_editor.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <histedit.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <clocale>
+#include <cstdio>
+#include <cwchar>
+#include <memory>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "io/files.h"
+#include "support/unicode.h"
+
+namespace nexa::io {
+namespace {
+
+// clang-format off
+#define NEXA_EDIT_FUNCTIONS(X) \
+  X(el_init) X(el_end) X(el_wset) X(el_wget) X(el_wgets) X(history_winit) X(history_wend) X(history_w)
+// clang-format on
+
+struct Library {
+#define NEXA_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses): a declarator
+  NEXA_EDIT_FUNCTIONS(NEXA_DECLARE)
+#undef NEXA_DECLARE
+};
+
+// With the libraries that it needs, libedit would slow every start.
+std::optional<Library> load() {
+  void* handle = ::dlopen("libedit.so.2", RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) return std::nullopt;
+  Library functions{};
+#define NEXA_FIND(name)                                                                \
+  functions.name = reinterpret_cast<decltype(functions.name)>(::dlsym(handle, #name)); \
+  if (functions.name == nullptr) return std::nullopt;
+  NEXA_EDIT_FUNCTIONS(NEXA_FIND)
+#undef NEXA_FIND
+  return functions;
+}
+
+const std::optional<Library>& library() {
+  static const std::optional<Library> functions = load();
+  return functions;
+}
+
+std::wstring widen(const std::string& bytes) {
+  const std::string text = repair_utf8(bytes);
+  std::wstring wide;
+  for (std::size_t offset = 0; offset < text.size();)
+    wide += static_cast<wchar_t>(next_code_point(text, offset));
+  return wide;
+}
+
+Descriptor make_event() {
+  Descriptor event{::eventfd(0, EFD_CLOEXEC)};
+  if (!event) throw std::system_error{errno, std::generic_category(), "cannot edit a line"};
+  return event;
+}
+
+// libedit blocks, also in the middle of a key's escape sequence, so it has a thread to itself.
+class Editing final : public Activity {
+ public:
+  Editing(EventLoop& loop, LineToEdit line, std::function<void(std::optional<std::string>)> done)
+      : line_{std::move(line)}, prompt_{widen(line_.prompt)} {
+    watch_ = loop.watch(finished_.get(), {.read = true}, [this, done = std::move(done)](Readiness) {
+      if (eventfd_t count = 0; ::eventfd_read(finished_.get(), &count) != 0) return;
+      thread_.join();
+      done(std::move(result_));
+    });
+    thread_ = std::thread{[this] {
+      edit();
+      ::eventfd_write(finished_.get(), 1);
+    }};
+  }
+
+  ~Editing() override {
+    ::eventfd_write(abandoned_.get(), 1);
+    if (thread_.joinable()) thread_.join();
+  }
+
+ private:
+  using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+  static Stream open_stream(int descriptor, const char* mode) {
+    return {::fdopen(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0), mode), std::fclose};
+  }
+
+  void edit() {
+    const Stream input = open_stream(line_.input, "r");
+    const Stream output = open_stream(line_.output, "w");
+    if (!input || !output) return;
+    // Programs read UTF-8 whatever the locale, and libedit takes the widths of characters from this one.
+    const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    const locale_t previous = ::uselocale(utf8);
+    const Library& libedit = library().value();
+    if (EditLine* editor = libedit.el_init("nexa", input.get(), output.get(), output.get())) {
+      HistoryW* history = recall();
+      libedit.el_wset(editor, EL_CLIENTDATA, this);
+      libedit.el_wset(editor, EL_PROMPT, &Editing::prompt_of);
+      libedit.el_wset(editor, EL_GETCFN, &Editing::next_key);
+      libedit.el_wset(editor, EL_EDITOR, L"emacs");
+      libedit.el_wset(editor, EL_BIND, L"^W", L"ed-delete-prev-word", nullptr);
+      libedit.el_wset(editor, EL_BIND, L"\\e[3~", L"ed-delete-next-char", nullptr);
+      libedit.el_wset(editor, EL_HIST, libedit.history_w, history);
+      int count = 0;
+      if (const wchar_t* typed = libedit.el_wgets(editor, &count); typed != nullptr && count > 0) keep(typed);
+      libedit.el_end(editor);
+      libedit.history_wend(history);
+    }
+    std::fflush(output.get());
+    ::uselocale(previous);
+    if (utf8 != nullptr) ::freelocale(utf8);
+  }
+
+  HistoryW* recall() const {
+    const Library& libedit = library().value();
+    HistoryW* history = libedit.history_winit();
+    HistEventW event{};
+    libedit.history_w(history, &event, H_SETSIZE, static_cast<int>(line_.history.size()) + 1);
+    for (const std::string& line : line_.history)
+      libedit.history_w(history, &event, H_ENTER, widen(line).c_str());
+    return history;
+  }
+
+  void keep(std::wstring_view typed) {
+    if (typed.ends_with(L'\n')) typed.remove_suffix(1);
+    std::string& line = result_.emplace();
+    for (const wchar_t character : typed) append_code_point(line, static_cast<char32_t>(character));
+  }
+
+  static Editing& of(EditLine* editor) {
+    void* self = nullptr;
+    library().value().el_wget(editor, EL_CLIENTDATA, &self);
+    return *static_cast<Editing*>(self);
+  }
+
+  static wchar_t* prompt_of(EditLine* editor) { return of(editor).prompt_.data(); }
+
+  // Gives 0 at the end. It takes one byte at a time, so that what is typed ahead stays for the next reader.
+  static int next_key(EditLine* editor, wchar_t* key) {
+    std::mbstate_t state{};
+    while (const std::optional<char> byte = of(editor).next_byte()) {
+      const std::size_t size = std::mbrtowc(key, &*byte, 1, &state);
+      if (size <= 1) return 1;
+      if (size == static_cast<std::size_t>(-1)) state = {};
+    }
+    *key = L'\0';
+    return 0;
+  }
+
+  std::optional<char> next_byte() const {
+    std::array<pollfd, 2> watched{
+        {{.fd = abandoned_.get(), .events = POLLIN}, {.fd = line_.input, .events = POLLIN}}};
+    while (true) {
+      const bool is_ready = ::poll(watched.data(), watched.size(), -1) > 0;
+      if (is_ready && watched[0].revents != 0) return std::nullopt;
+      char byte = 0;
+      const ssize_t count = is_ready ? ::read(line_.input, &byte, 1) : -1;
+      if (count == 1) return byte;
+      if (count == 0 || (errno != EINTR && errno != EAGAIN)) return std::nullopt;
+    }
+  }
+
+  LineToEdit line_;
+  std::wstring prompt_;
+  // The thread's, until it is joined.
+  std::optional<std::string> result_;
+  Descriptor abandoned_ = make_event();
+  Descriptor finished_ = make_event();
+  std::unique_ptr<Watch> watch_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+bool can_edit_lines() {
+  return library().has_value();
+}
+
+Pending edit_line(EventLoop& loop, LineToEdit line, std::function<void(std::optional<std::string>)> done) {
+  return std::make_unique<Editing>(loop, std::move(line), std::move(done));
+}
+
+}  // namespace nexa::io
