@@ -180,6 +180,8 @@ class Parser {
 }  // namespace
 
 NxsFile parse_nxs(std::string_view text, std::string_view path) {
+  // Where CR alone ends the lines, the first comment would otherwise swallow the file.
+  if (text.find('\n') == text.npos) return Parser{replace_all(text, "\r", "\n"), path}.parse_file();
   return Parser{text, path}.parse_file();
 }
 

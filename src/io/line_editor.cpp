@@ -1,10 +1,10 @@
 #include "io/line_editor.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <histedit.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,14 +18,18 @@
 #include <utility>
 
 #include "io/files.h"
+#include "io/line_view.h"
 #include "support/unicode.h"
 
 namespace nexa::io {
 namespace {
 
+constexpr std::size_t usual_columns = 80;
+
 // clang-format off
 #define NEXA_EDIT_FUNCTIONS(X) \
-  X(el_init) X(el_end) X(el_wset) X(el_wget) X(el_wgets) X(history_winit) X(history_wend) X(history_w)
+  X(el_init_fd) X(el_end) X(el_wset) X(el_wget) X(el_wgets) X(el_wline) \
+  X(history_winit) X(history_wend) X(history_w)
 // clang-format on
 
 struct Library {
@@ -90,22 +94,18 @@ class Editing final : public Activity {
  private:
   using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-  static Stream open_stream(int descriptor, const char* mode) {
-    return {::fdopen(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0), mode), std::fclose};
-  }
-
   void edit() {
-    const Stream input = open_stream(line_.input, "r");
-    const Stream output = open_stream(line_.output, "w");
-    if (!input || !output) return;
-    // Programs read UTF-8 whatever the locale, and libedit takes the widths of characters from this one.
+    // libedit sets the terminal's modes through the descriptors, and draws to the stream.
+    const Stream nowhere{std::fopen("/dev/null", "r+e"), std::fclose};
+    if (!nowhere) return;
+    // Programs read UTF-8 whatever the locale, and libedit asks this one which characters can be typed.
     const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     const locale_t previous = ::uselocale(utf8);
     const Library& libedit = library().value();
-    if (EditLine* editor = libedit.el_init("nexa", input.get(), output.get(), output.get())) {
+    if (EditLine* editor = libedit.el_init_fd("nexa", nowhere.get(), nowhere.get(), nowhere.get(),
+                                              line_.input, line_.output, line_.output)) {
       HistoryW* history = recall();
       libedit.el_wset(editor, EL_CLIENTDATA, this);
-      libedit.el_wset(editor, EL_PROMPT, &Editing::prompt_of);
       libedit.el_wset(editor, EL_GETCFN, &Editing::next_key);
       libedit.el_wset(editor, EL_EDITOR, L"emacs");
       libedit.el_wset(editor, EL_BIND, L"^W", L"ed-delete-prev-word", nullptr);
@@ -113,10 +113,10 @@ class Editing final : public Activity {
       libedit.el_wset(editor, EL_HIST, libedit.history_w, history);
       int count = 0;
       if (const wchar_t* typed = libedit.el_wgets(editor, &count); typed != nullptr && count > 0) keep(typed);
+      if (!result_) draw({}, 0);
       libedit.el_end(editor);
       libedit.history_wend(history);
     }
-    std::fflush(output.get());
     ::uselocale(previous);
     if (utf8 != nullptr) ::freelocale(utf8);
   }
@@ -133,6 +133,7 @@ class Editing final : public Activity {
 
   void keep(std::wstring_view typed) {
     if (typed.ends_with(L'\n')) typed.remove_suffix(1);
+    draw(typed, typed.size(), "\r\n");
     std::string& line = result_.emplace();
     for (const wchar_t character : typed) append_code_point(line, static_cast<char32_t>(character));
   }
@@ -143,10 +144,26 @@ class Editing final : public Activity {
     return *static_cast<Editing*>(self);
   }
 
-  static wchar_t* prompt_of(EditLine* editor) { return of(editor).prompt_.data(); }
+  void draw(std::wstring_view text, std::size_t cursor, std::string_view ending = {}) {
+    winsize size{};
+    ::ioctl(line_.output, TIOCGWINSZ, &size);
+    const std::string drawn = view_.redraw(prompt_ + std::wstring{text}, prompt_.size() + cursor,
+                                           size.ws_col > 0 ? size.ws_col : usual_columns);
+    // A terminal that has gone ends the input too.
+    static_cast<void>(write_all(line_.output, drawn + std::string{ending}));
+  }
+
+  // Not in the middle of pasted text, which would be drawn once for each character.
+  void draw_if_idle(EditLine* editor) {
+    pollfd input{.fd = line_.input, .events = POLLIN};
+    if (::poll(&input, 1, 0) > 0) return;
+    const LineInfoW& line = *library().value().el_wline(editor);
+    draw({line.buffer, line.lastchar}, static_cast<std::size_t>(line.cursor - line.buffer));
+  }
 
   // Gives 0 at the end. It takes one byte at a time, so that what is typed ahead stays for the next reader.
   static int next_key(EditLine* editor, wchar_t* key) {
+    of(editor).draw_if_idle(editor);
     std::mbstate_t state{};
     while (const std::optional<char> byte = of(editor).next_byte()) {
       const std::size_t size = std::mbrtowc(key, &*byte, 1, &state);
@@ -172,7 +189,8 @@ class Editing final : public Activity {
 
   LineToEdit line_;
   std::wstring prompt_;
-  // The thread's, until it is joined.
+  // Both are the thread's, until it is joined.
+  LineView view_;
   std::optional<std::string> result_;
   Descriptor abandoned_ = make_event();
   Descriptor finished_ = make_event();

@@ -113,3 +113,9 @@ def test_a_text_that_only_later_counts_as_a_secret_breaks_no_run(nexa, ledger):
     nexa("run", "program.nx", "--id", "job", code=3)
     nexa.environment["SIGNING_KEY"] = "production"
     nexa("signal", "job", "go")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_settings_are_read_with_any_line_ending(nexa, ending):
+    (nexa.folder / "team.nxs").write_bytes(ending.join(["# Ours", 'A = "1"', 'B = "2"']).encode())
+    assert nexa("run", nexa.program('print(secret("A"), secret("B"))')).stdout == "1 2\n"

@@ -91,6 +91,17 @@ def test_a_line_is_edited_by_characters_and_has_a_history(start):
     assert '["你好é界", "你好é界?", "plain", ""]' in session.finish(0)
 
 
+def test_an_edit_redraws_a_wide_line_that_wraps(start):
+    session = start('print([std.ui.input("> ")])')
+    session.expect("> ")
+    session.press("界" * 40)
+    session.expect("界" * 39 + "\r\r\n界")
+    session.press("\x01a")
+    session.expect("\r\x1b[J> a" + "界" * 38 + "\r\r\n界界\x1b[1A\r\x1b[4G")
+    session.press("\n")
+    assert f'["a{"界" * 40}"]' in session.finish(0)
+
+
 def test_a_stop_in_the_middle_of_a_key_restores_the_terminal(start):
     session = start('defer print("cleaned", std.ask_human("after")) std.ui.input("> ")')
     session.expect("> ")
