@@ -107,11 +107,11 @@ Value describe_job(Store& store, const Job& job) {
                    {"completed_at", as_seconds(job.completed_us)}});
 }
 
-bool has_resting_job(Store& store, const std::vector<std::string>& queues) {
+bool has_job_under_way(Store& store, const std::vector<std::string>& queues) {
   bool is_found = false;
-  for (const Status status : {Status::Failed, Status::Suspended}) {
+  for (const Status status : {Status::Running, Status::Failed, Status::Suspended}) {
     scan(store, status, [&](const Job& job) {
-      is_found |= (status == Status::Failed || job.is_asleep) &&
+      is_found |= (status != Status::Suspended || job.is_asleep) &&
                   std::ranges::count(queues, store_queue(job.queue, job.name)) != 0;
       return !is_found;
     });

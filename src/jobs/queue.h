@@ -22,8 +22,8 @@ Value count_jobs(journal::Store& store);
 // What `JobQueue.status` gives. Secrets in the arguments stay references.
 Value describe_job(journal::Store& store, const Job& job);
 
-// Whether a job of one of those store queues awaits a retry, or the end of a sleep.
-bool has_resting_job(journal::Store& store, const std::vector<std::string>& queues);
+// Whether a job of one of those store queues is running, or awaits a retry or the end of a sleep.
+bool has_job_under_way(journal::Store& store, const std::vector<std::string>& queues);
 
 // Of completed, cancelled and expired jobs.
 std::size_t count_clearable(journal::Store& store);

@@ -24,7 +24,7 @@ struct Site {
   std::function<Source()> source;
   // The names of the inputs that the program was checked with.
   std::vector<std::string> inputs;
-  // Works the program's jobs, one at a time, until none is due or resting.
+  // Works the program's jobs, one at a time, until none is due or under way.
   std::function<io::Pending(run::Task&, const Stay::Tally&, io::Callback done)> drain;
   // Resumes that job's run until it ends or waits, if it can be resumed here.
   std::function<io::Pending(run::Task&, const std::string& job_id, io::Callback done)> resume;

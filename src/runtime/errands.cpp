@@ -90,7 +90,7 @@ io::Pending drain_jobs(Runtime& runtime, const std::shared_ptr<const Program>& p
   options.prepare = [tally](run::Run& run) { run.attachments().get<jobs::CurrentJob>().stay->tally = tally; };
   // A job that cannot be resumed here would be waited for in vain.
   const auto is_over = [&runtime, queues = job_queues(*program)](const Worker& worker) {
-    return worker.counters().faults > 0 || !jobs::has_resting_job(runtime.platform().store(), queues);
+    return worker.counters().faults > 0 || !jobs::has_job_under_way(runtime.platform().store(), queues);
   };
   return std::make_unique<Errand>(runtime, program, task, std::move(options), is_over, std::move(done));
 }

@@ -247,10 +247,10 @@ class Worker::State {
 
   io::Pending next_look_;
   io::Pending grace_timer_;
-  // Letting go of a lease may call the watch, so these end while all above is still there.
   std::optional<Setbacks> setbacks_;
   std::optional<RosterEntry> roster_;
   std::list<std::unique_ptr<Execution>> executions_;
+  // It ends first, since letting go of a lease may call it.
   io::Pending watch_;
 };
 

@@ -61,7 +61,7 @@ def test_killed_workers_pay_each_order_once(nexa, ledger, is_keyed):
         job Pay on "q" (timeout = "1h") {{
             perform(order) {{
                 std.http.post(os.getenv("LEDGER"), {{order: order}}, idempotent: {str(is_keyed).lower()})
-                std.fs.append("paid.txt", order + "\\n")
+                std.fs.append(order + ".paid", "once")
             }}
         }}
         flow main {{ parallel_map(range({COUNT}), fn(n) => Pay.enqueue({{order: "A#{{n}}"}}), 50); }}
@@ -79,7 +79,8 @@ def test_killed_workers_pay_each_order_once(nexa, ledger, is_keyed):
     wait_until(lambda: len(jobs(nexa, "completed")) == COUNT)
 
     orders = sorted(f"A{number}" for number in range(COUNT))
-    assert sorted(ledger.orders()) == sorted(nexa.read("paid.txt").split()) == orders
+    assert sorted(ledger.orders()) == orders
+    assert {nexa.read(f"{order}.paid") for order in orders} == {"once"}
     assert {job["attempt_count"] for job in jobs(nexa)} == {1}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import threading
@@ -287,3 +288,22 @@ def test_each_test_has_a_queue_of_its_own_and_its_jobs_use_the_recording(nexa, l
     assert nexa.json("test", "program.nx")["passed"] == 2
     assert len(clerk.positions) == asked > 0
     assert not (nexa.folder / ".nexa" / "store.sqlite3").exists()
+
+
+def test_a_worker_outlasts_a_store_that_cannot_be_written(nexa, ledger):
+    nexa.program(f"""{PAY}
+        job Pay on "q" (timeout = "1h") {{ perform() {{ pay("A") }} }}
+        flow main {{ print(Pay.enqueue()) }}
+    """)
+    worker = start_worker(nexa, "--poll-interval", 0.05)
+    wait_until(lambda: "started" in worker.stderr.readline())
+    usual = resource.prlimit(worker.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+    [paying] = enqueue(nexa)
+    wait_until(lambda: "the store failed" in worker.stderr.readline())
+    assert (job(nexa, paying)["status"], ledger.orders()) == ("pending", [])
+
+    resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, usual)
+    assert wait_for_status(nexa, paying, "completed")["attempt_count"] == 1
+    assert ledger.orders() == ["A"]
+    stop(nexa, worker)
