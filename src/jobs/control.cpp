@@ -79,7 +79,7 @@ class Amendment final : public io::Activity {
 
   void commit(journal::Commit commit) {
     commit.sync = true;
-    lease_->commit(std::move(commit), [this](std::optional<std::string> failure) {
+    lease_->commit(std::move(commit), [this](const std::optional<std::string>& failure) {
       // The lease is let go of only once its own call has returned.
       waiting_ = order_.loop.defer([this, failure] { rule({.is_granted = !failure, .failure = failure}); });
     });

@@ -1,5 +1,8 @@
 #include "runtime/errands.h"
 
+#include <optional>
+#include <utility>
+
 #include "agent/model_override.h"
 #include "jobs/queue.h"
 #include "run/farewells.h"

@@ -3,6 +3,7 @@
 #include "runtime/job_runs.h"
 
 #include <filesystem>
+#include <utility>
 
 #include "io/digest.h"
 #include "io/files.h"

@@ -38,7 +38,7 @@ void RosterEntry::withdraw(io::Callback done) {
   change({.erased = {key_}}, [this, done = std::move(done)] { timer_ = loop_.defer(done); });
 }
 
-void RosterEntry::change(journal::RecordEdits edits, io::Callback done) {
+void RosterEntry::change(journal::RecordEdits edits, const io::Callback& done) {
   changing_.reset();
   try {
     changing_ =

@@ -23,7 +23,7 @@ class RosterEntry {
 
  private:
   void renew();
-  void change(journal::RecordEdits edits, io::Callback done);
+  void change(journal::RecordEdits edits, const io::Callback& done);
 
   journal::Store& store_;
   io::Loop& loop_;

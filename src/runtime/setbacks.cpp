@@ -40,7 +40,7 @@ void Setbacks::put_off(const std::string& run_id, const std::function<void(const
     const auto held = leases_.insert(leases_.end(), std::move(lease));
     try {
       (*held)->commit({.summary = std::move(summary)},
-                      [this, held, failed](std::optional<std::string> reason) {
+                      [this, held, failed](const std::optional<std::string>& reason) {
                         if (reason) failed(*reason);
                         leases_.erase(held);
                       });

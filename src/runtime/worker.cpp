@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <list>
+#include <utility>
 
 #include "jobs/stay.h"
 #include "runtime/job_runs.h"
