@@ -237,10 +237,10 @@ def test_an_unknown_outcome_of_the_files_earlier_program_holds_activation_up(pro
     process = project.nexa.start("run", "app.nx")
     project.wait_for_requests(1)
     project.nexa.kill(process)
-    run_id = project.nexa.json("resume", code=4)["run_id"]
+    stopped = project.nexa.json("resume", code=4)
 
     assert project.run_error(ONE, "g")["error"] == "pending_effect"
-    project.nexa("cancel", run_id)
+    project.nexa("resolve", stopped["run_id"], stopped["pending"][0]["id"], "--error", "Lost", code=1)
     project.run(ONE, "g")
 
 

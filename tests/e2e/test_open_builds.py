@@ -271,6 +271,7 @@ def test_an_authors_candidate_is_rejected_and_two_is_not_two_point_zero(project)
     )
     assert result["status"] == "rejected"
     assert json.loads(result["reason"])["admission_reasons"] == ["two:failed"]
+    assert result["message"] == "two: case 0 failed"
 
     without_capability = 'goal g() -> Int { intent "x" implementation python "def solve(i): return 1" }'
     assert blocked(project, program_with(without_capability))["reason"] == "capability_denied"

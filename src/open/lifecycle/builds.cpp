@@ -31,11 +31,13 @@ Value make_artifact(const Order& order, std::vector<Value> results) {
 
 [[noreturn]] void refuse_build(const Value& result) {
   refuse_missing_credential(result);
-  const bool is_rejected = member_text(result, "status") == "rejected";
+  // The reason of a rejection is the whole feedback.
+  const bool is_blocked = member_text(result, "status") == "blocked";
   throw Failure{"build_blocked",
-                fmt::format("the goal `{}` is {}: {}{}", member_text(result, "goal_name"),
-                            member_text(result, "status"), member_text(result, "reason"),
-                            is_rejected ? "" : fmt::format(" ({})", member_text(result, "message"))),
+                fmt::format("the goal `{}` is {}{}: {}", member_text(result, "goal_name"),
+                            member_text(result, "status"),
+                            is_blocked ? fmt::format(" by {}", member_text(result, "reason")) : "",
+                            member_text(result, "message")),
                 make_map({{"result", result}})};
 }
 

@@ -36,7 +36,7 @@ std::string plan_revision(const Shelf& shelf, Shelf::Edits& edits, EventWriter& 
 std::optional<Value> try_to_activate(const Shelf& shelf, const Order& order,
                                      const std::string& artifact_digest) {
   const std::optional<std::string> head_digest = shelf.name(head_name(order.program_id));
-  const Value old_head = head_digest ? shelf.object("head", *head_digest) : Value{};
+  Value old_head = head_digest ? shelf.object("head", *head_digest) : Value{};
   Shelf::Edits edits{shelf};
   EventWriter events{shelf, edits, order.program_id};
   const std::string revision = plan_revision(shelf, edits, events, order);

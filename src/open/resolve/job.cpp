@@ -121,7 +121,12 @@ void Job::end_step(const run::Usage& usage) {
 
 std::vector<Value> Job::conclude(const run::Ending& ending) {
   const run::Report& report = ending.report;
-  if (ending.fault) throw run::Fault{*ending.fault};
+  if (const std::optional<run::Fault>& fault = ending.fault) {
+    throw run::Fault{
+        fmt::format("{}. The same command goes on with the run, and `nexa cancel {}` gives it up",
+                    fault->what(), run_id_),
+        fault->kind()};
+  }
   if (!is_finished(report.status))
     fail("interrupted", "run {} was interrupted; the same command goes on with it", run_id_);
 

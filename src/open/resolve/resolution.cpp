@@ -23,6 +23,13 @@ std::string find_flaw(const ModelAnswer& answer, std::string_view kind) {
   return member_text(implementation, "kind") == kind ? "" : fmt::format("`kind` must be \"{}\"", kind);
 }
 
+std::string summarise(const Value& feedback) {
+  std::vector<std::string> faults;
+  for (const Value& failed : member_items(feedback, "failed_requirements"))
+    faults.push_back(fmt::format("{}: {}", member_text(failed, "name"), member_text(failed, "detail")));
+  return join(faults.empty() ? texts_of(member(feedback, "admission_reasons")) : faults, "; ");
+}
+
 }  // namespace
 
 std::string make_feedback(const Value& implementation, const std::vector<std::string>& reasons,
@@ -87,11 +94,11 @@ vm::Routine<> Resolution::resolve(const Bench& bench) {
   std::optional<Value> candidate = given_candidate(environment);
   if (!candidate) co_return co_await ask_until_admitted(bench);
   const std::string feedback = co_await judge(bench, std::move(*candidate));
-  if (!feedback.empty()) result_.stop("rejected", feedback, "the candidate was not admitted");
+  if (!feedback.empty()) result_.stop("rejected", feedback, summarise(parse_json(feedback)));
 }
 
 std::optional<Value> Resolution::given_candidate(const Environment& environment) const {
-  const Value given = member(step_.given, "candidate");
+  Value given = member(step_.given, "candidate");
   if (step_.source == Step::Source::Goal) {
     if (!goal_.implementation) return std::nullopt;
     return make_candidate(environment, *goal_.implementation, "author");
