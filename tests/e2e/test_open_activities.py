@@ -52,7 +52,7 @@ def run_python(request, project):
 
     def run(body):
         words = project.run_words(
-            program_with(goal_with("python", body)), "g", "--program-id", str(hash(body))
+            program_with(goal_with("python", body)), "g", "--program-id", f"p{hash(body)}"
         )
         for name in ("app.nx", "env.json"):
             shutil.copy(project.folder / name, folder)

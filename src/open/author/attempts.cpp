@@ -62,7 +62,7 @@ void Attempts::store(const Value& shown, const Attempt& attempt) {
   if (const std::string_view question = member_text(shown, "request_id"); !question.empty())
     edits.set(fmt::format("question/{}", question), digest);
   attempt.job.value().file_leftovers(edits);
-  static_cast<void>(shelf.commit(std::move(edits)));  // It expects nothing, so it is never refused.
+  shelf.save(std::move(edits));
 }
 
 Value Attempts::read(const std::string& id) {

@@ -52,7 +52,7 @@ void check_shape(const Fields& file) {
 Value keep(const Shelf& shelf, const Value& capsule) {
   Shelf::Edits edits{shelf};
   const std::string digest = edits.put("capsule", capsule);
-  static_cast<void>(shelf.commit(std::move(edits)));  // It expects nothing, so it is never refused.
+  shelf.save(std::move(edits));
   return make_map({{"capsule_id", digest},
                    {"goal", member(member(capsule, "goal"), "name")},
                    {"origin", member(capsule, "origin")}});
