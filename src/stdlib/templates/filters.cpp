@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "run/effect.h"
@@ -66,15 +68,15 @@ Value replace(std::string_view text, std::string_view old_text, std::string_view
 
 Value strip_tags(std::string_view text) {
   std::string kept;
-  for (std::size_t open = 0; (open = text.find('<')) != text.npos;) {
-    const std::size_t close = text.find('>', open);
-    if (close == text.npos) break;
+  for (std::size_t open = 0; (open = text.find('<')) != text.npos && open + 1 < text.size();) {
     // As in HTML, `a < b` begins no tag.
-    const bool is_tag = letters::is_alphabetic(static_cast<unsigned char>(text[open + 1])) ||
-                        text.substr(open + 1, 1).find_first_of("/!?") == 0;
-    const std::size_t next = is_tag ? close + 1 : std::min(text.find('<', open + 1), close);
-    kept += text.substr(0, is_tag ? open : next);
-    text.remove_prefix(next);
+    const char first = text[open + 1];
+    const bool is_tag =
+        std::isalpha(static_cast<unsigned char>(first)) != 0 || first == '/' || first == '!' || first == '?';
+    const std::size_t last = is_tag ? text.find('>', open) : open;
+    if (last == text.npos) break;
+    kept += text.substr(0, is_tag ? open : open + 1);
+    text.remove_prefix(last + 1);
   }
   return kept.append(text);
 }
@@ -215,7 +217,7 @@ bool is_blank(const Value& value) {
 
 Value or_default(const FilterCall& call, const Value& value) {
   if (!is_blank(value)) return value;
-  const Value text = text_argument(call, "");
+  Value text = text_argument(call, "");
   if (call.arguments.empty() || call.arguments.front().is_quoted) return text;
   // A number stays as it was written, so `default(0.50)` keeps its zero.
   const Value number = number_in(text);
