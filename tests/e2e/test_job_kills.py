@@ -93,7 +93,8 @@ job Fail on "q" (retry = 1, backoff = 0, priority = high) {
 flow main {
     failing = Fail.enqueue()
     cancelled = JobQueue.cancel(Note.enqueue({text: "never;"}))
-    return [cancelled, JobQueue.drain(), JobQueue.retry(failing), JobQueue.drain(), JobQueue.clear_completed()]
+    ended = JobQueue.drain()
+    return [cancelled, ended, JobQueue.retry(failing), JobQueue.drain(), JobQueue.clear_completed()]
 }
 """
 

@@ -54,7 +54,10 @@ def test_hundreds_of_jobs_run_at_once_beside_a_busy_loop(nexa, ledger):
     nexa.program(f"""{PAY}
         job Spin on "q" (timeout = "1h", priority = critical) {{ perform() {{ while true {{ }} }} }}
         job Pay on "q" (timeout = "1h") {{ perform(order) {{ pay(order) }} }}
-        flow main {{ print(Spin.enqueue()); parallel_map(range(150), fn(n) => Pay.enqueue({{order: n}}), 50); }}
+        flow main {{
+            print(Spin.enqueue())
+            parallel_map(range(150), fn(n) => Pay.enqueue({{order: n}}), 50)
+        }}
     """)
     ledger.usual = threading.Barrier(150, timeout=100).wait
     [spinner] = enqueue(nexa)
@@ -241,9 +244,16 @@ def test_a_new_job_gets_the_deployed_source_and_a_begun_one_keeps_its_own(nexa):
             """
             include "lib/version.nx"
             job Note on "q" {
-                perform(waits) { if waits { wait_for("go") }; std.fs.append("notes", "#{waits} #{version()};") }
+                perform(waits) {
+                    if waits { wait_for("go") }
+                    std.fs.append("notes", "#{waits} #{version()};")
+                }
             }
-            flow main { print(Note.enqueue({waits: true})); JobQueue.drain(); print(Note.enqueue({waits: false})) }
+            flow main {
+                print(Note.enqueue({waits: true}))
+                JobQueue.drain()
+                print(Note.enqueue({waits: false}))
+            }
             """,
         )
     begun, fresh = nexa("run", "program.nx", cwd=nexa.folder / "old").stdout.split()
