@@ -194,6 +194,7 @@ Value check(Runtime& runtime, const Value& word) {
     sources.push_back(make_map({{"path", file.path}, {"text", file.text}}));
   found.own_map().set("sources", make_list(std::move(sources)));
   found.own_map().set("declarations", describe_declarations(checked));
+  found.own_map().set("has_jobs", !checked.jobs.empty());
   return found;
 }
 

@@ -67,6 +67,7 @@ class Compilation:
     _files: list[Json] = field(repr=False)
     # `flow`, `tool` or `agent`, by name.
     _declarations: dict[str, str] = field(repr=False)
+    _has_jobs: bool = field(repr=False)
 
 
 def check(path: str, text: str | None, harness_mode: str, inputs: Iterable[str] = ()) -> Compilation:
@@ -80,7 +81,7 @@ def check(path: str, text: str | None, harness_mode: str, inputs: Iterable[str] 
     if "sources" not in found:
         raise CompilationError(diagnostics.text.rstrip(), diagnostics)
     paths = [file["path"] for file in found["sources"]]
-    return Compilation(paths, diagnostics, found["sources"], found["declarations"])
+    return Compilation(paths, diagnostics, found["sources"], found["declarations"], found["has_jobs"])
 
 
 def compile_file(path: str | os.PathLike[str], *, harness_mode: HarnessMode = "warn") -> Compilation:
@@ -183,9 +184,9 @@ class Flow:
         return f"<flow {self._target['flow']}>"
 
     def __call__(self, /, *args: Any, **named: Any) -> Any:
-        """Gives its result, or raises its error. Nothing is stored."""
+        """Gives its result, or raises its error. Nothing is stored, unless the program has jobs."""
         work, host = self._prepare(args, named, None)
-        data = drive(work)
+        data = drive(work, self._store_for(None, None))
         report = report_of(data)
         if data["error"]:
             raise host.exception_for(data["error"])
@@ -207,7 +208,7 @@ class Flow:
 
         id: Starts the run of that id, or resumes it, or gives its stored ending.
         """
-        return report_of(drive(self._prepare(args, named, id)[0], _store_for(id, store), cancel))
+        return report_of(drive(self._prepare(args, named, id)[0], self._store_for(id, store), cancel))
 
     async def aexecute(
         self,
@@ -222,13 +223,18 @@ class Flow:
         from . import _asyncio
 
         return report_of(
-            await _asyncio.drive(self._prepare(args, named, id)[0], _store_for(id, store), cancel)
+            await _asyncio.drive(self._prepare(args, named, id)[0], self._store_for(id, store), cancel)
         )
 
     def _prepare(
         self, args: tuple[Any, ...], named: Mapping[str, Any], run_id: str | None
     ) -> tuple[Callable[[Channel], Steps[Json]], Host]:
         return self._program._prepare({**self._target, "positional": args, "arguments": named}, run_id)
+
+    def _store_for(self, run_id: str | None, store: StoreLike | None) -> str | None:
+        # A job that was queued in memory would be lost as the call returns.
+        is_durable = run_id is not None or store is not None or self._program.compilation._has_jobs
+        return path_of(store) if is_durable else None
 
 
 @dataclass(frozen=True)
@@ -237,7 +243,3 @@ class ProgramAgent:
 
     name: str
     run: Flow
-
-
-def _store_for(run_id: str | None, store: StoreLike | None) -> str | None:
-    return None if run_id is None and store is None else path_of(store)
