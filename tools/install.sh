@@ -5,7 +5,7 @@
 build_packages=(
   g++ cmake ninja-build ccache python3 ca-certificates
   libcli11-dev libcurl4-openssl-dev libedit-dev libfmt-dev libmd4c-dev libmimalloc-dev libpcre2-dev
-  libpq-dev libprotozero-dev libsqlite3-dev libssl-dev libutf8proc-dev libxxhash-dev
+  libpq-dev libprotozero-dev libsqlite3-dev libssl-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev
 )
 oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1.81-dev.
 venv_packages=(python3-venv)

@@ -6,6 +6,7 @@
 #include "run/finished_writes.h"
 #include "run/recovery.h"
 #include "run/tool_call.h"
+#include "run/write_ban.h"
 #include "value/json.h"
 
 namespace nexa::run {
@@ -44,6 +45,7 @@ class Performance {
 
   vm::Routine<Value> run() {
     const bool is_read = attempt_.effect_class == EffectClass::Read;
+    if (!is_read) refuse_if_banned();
     can_reconcile_ = !is_read && claim_reconciler();
     // A keyed write is simply made again.
     const bool is_remembered = task_.tool && attempt_.effect_class == EffectClass::Write;
@@ -161,6 +163,13 @@ class Performance {
       co_return Unknown{"looking for its traces failed: " + failed->error.as_error().message};
     }
     co_return outcome;
+  }
+
+  void refuse_if_banned() const {
+    const std::string& advice = task_.attachments().get<WriteBan>().advice;
+    if (advice.empty()) return;
+    throw Fault{fmt::format("the write `{}` was not made: {}", name_of(effect_), advice),
+                Fault::Kind::Refused};
   }
 
   FinishedWrites& finished_writes() const { return task_.attachments().get<FinishedWrites>(); }

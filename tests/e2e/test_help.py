@@ -1,4 +1,5 @@
 import re
+import shlex
 
 import pytest
 
@@ -15,14 +16,26 @@ def test_the_top_level_help_is_grouped_by_topic(nexa):
     assert nexa(code=2).stderr == text
 
 
-def test_every_command_has_help_with_an_example(nexa):
+def assert_parses(nexa, words, example):
+    line = shlex.split(re.split(r" [|>] ", example)[0])
+    line = line[line.index("nexa") + 1 :]
+    assert line[: len(words)] == words
+    # Words that are left over are the parser's last complaint, so this shows that it has no other.
+    complaint = nexa(*line, "--surplus", code=2).stderr
+    assert complaint.startswith("error: The following argument was not expected: --surplus\n"), example
+
+
+def test_every_command_has_help_with_an_example_that_parses(nexa):
     waiting, seen = [[word] for word in commands_under(nexa)], []
     while waiting:
         words = waiting.pop()
         seen.append(" ".join(words))
         children = commands_under(nexa, *words)
         waiting += [[*words, child] for child in children]
-        assert children or "Example:\n  " in nexa(*words, "--help").stdout, words
+        examples = nexa(*words, "--help").stdout.partition("Example:\n")[2].strip().splitlines()
+        assert children or examples, words
+        for example in examples:
+            assert_parses(nexa, words, example)
     assert {"run", "runs prune", "cache clear"} <= set(seen)
 
 
@@ -30,6 +43,7 @@ def test_every_command_has_help_with_an_example(nexa):
     "line, complaint",
     [
         ("run", "FILE is required"),
+        ("run --surplus", "FILE is required"),
         ("run a.nx --id x --new", "excludes"),
         ("run a.nx --harness loose", "loose not in"),
         ("run a.nx --timeout 0", "above 0"),

@@ -2,6 +2,7 @@
 #include "vm/compiler/servers.h"
 #include "vm/instance.h"
 #include "vm/machine/callable.h"
+#include "vm/protocols.h"
 #include "vm/servers.h"
 
 namespace nexa::vm {
@@ -52,10 +53,15 @@ void compile_all(Unit& unit) {
   const Index chunk = unit.add_chunk({.name = "top level"});
   Compiler::build(unit, chunk, ast::top_level_scope, [](Compiler& compiler) { compiler.top_level(); });
   unit.program.top_level = &unit.chunk(chunk);
-  // Only now, so that Python is not handed it among the declarations.
-  if (!servers.is_null()) {
-    unit.program.declarations.push_back({Value{server_table}, NamedValue::Source::Constant,
-                                         static_cast<std::uint32_t>(unit.add_constant(servers))});
+  // Only now, so that Python is not handed these among the declarations.
+  const auto declare = [&](std::string_view name, const Value& constant) {
+    unit.program.declarations.push_back(
+        {Value{name}, NamedValue::Source::Constant, static_cast<std::uint32_t>(unit.add_constant(constant))});
+  };
+  if (!servers.is_null()) declare(server_table, servers);
+  for (std::uint32_t index = 0; index < unit.checked.protocols.size(); ++index) {
+    declare(protocol_key(unit.checked.protocols[index]->name.text),
+            make_handle<TypeHandle>(unit.types.declared({binding::DeclaredKind::Protocol, index})));
   }
 }
 

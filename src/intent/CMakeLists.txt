@@ -1,0 +1,1 @@
+nexa_layer(intent USES runtime survey)
