@@ -10,7 +10,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
 
 # Lowest first. A layer sees only the headers of the layers that it names.
-set(library_layers support catalog syntax check value vm io journal config run providers mcp python agent jobs stdlib data runtime)
+set(library_layers support catalog syntax check value vm io journal config run providers mcp python agent jobs stdlib data web runtime)
 foreach(layer ${library_layers} open serve survey intent cli)
   add_subdirectory(src/${layer})
 endforeach()

@@ -4,6 +4,7 @@
 
 #include "agent/file_effects.h"
 #include "agent/spans.h"
+#include "agent/text_listener.h"
 #include "value/json.h"
 #include "value/operators.h"
 
@@ -45,6 +46,11 @@ providers::Failure failure_of(const Error& error) {
           .retry_after_seconds = wait.is_null() ? std::nullopt : std::optional{to_double(wait)}};
 }
 
+void show(run::Task& task, std::string_view text) {
+  const TextListener& listener = task.attachments().get<TextListener>();
+  listener.hear ? listener.hear(text) : task.print(text);
+}
+
 // Empty if the request's answers are not cached.
 std::string cache_path(run::Task& task, const ModelRequest& request) {
   const std::string key = request.model.cache_key(task, request.request);
@@ -77,7 +83,7 @@ vm::Routine<providers::Answer> request_reply(run::Task& task, const ModelRequest
     if (request.prints_text) {
       print = [&](std::string_view text) {
         has_printed = true;
-        task.print(text);
+        show(task, text);
       };
     }
     // The call's own deadline must come first.
@@ -91,12 +97,12 @@ vm::Routine<providers::Answer> request_reply(run::Task& task, const ModelRequest
   const vm::Completion result = co_await vm::capture(std::move(exchange));
   if (!result.failed) {
     providers::Reply reply = providers::reply_from_record(result.value);
-    if (request.prints_text && !has_printed && !reply.message.text.empty()) task.print(reply.message.text);
+    if (request.prints_text && !has_printed && !reply.message.text.empty()) show(task, reply.message.text);
     co_return reply;
   }
   if (result.stopped() || result.value.as_error().kind != kinds::provider.name) raise(result.value);
   // The next attempt's text should not run on from a broken one.
-  if (has_printed) task.print("\n");
+  if (has_printed) show(task, "\n");
   co_return failure_of(result.value.as_error());
 }
 

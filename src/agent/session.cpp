@@ -131,10 +131,10 @@ vm::Routine<Value> run_in_session(run::Task& task, Agent& agent, Value arguments
   co_return std::move(completion).unwrap();
 }
 
-vm::Routine<Answer> run_alone(run::Task& task, Value agent, Input input) {
+vm::Routine<Answer> run_alone(run::Task& task, Value agent, Input input, Printing printing) {
   const run::Task::Level level{task};
   DefinitionPointer definition = co_await Agent::of(agent, "a branch").definition(task);
-  AgentCall call{task, std::move(definition), History{}};
+  AgentCall call{task, std::move(definition), History{}, printing};
   vm::Routine<Value> turn = call.take_turn(std::move(input));
   Answer answer;
   answer.value = co_await call.within_timeout(std::move(turn));

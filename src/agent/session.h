@@ -54,6 +54,7 @@ struct Answer {
   std::string text;
 };
 // One turn that starts at the system message, and leaves the agent's session as it is.
-vm::Routine<Answer> run_alone(run::Task& task, Value agent, Input input);
+vm::Routine<Answer> run_alone(run::Task& task, Value agent, Input input,
+                              Printing printing = Printing::Silent);
 
 }  // namespace nexa::agent

@@ -132,7 +132,9 @@ Slot Scopes::add(std::size_t level, std::string_view name, Span span, VariableRo
   } else if (const Binding meant = meaning(name); !std::holds_alternative<binding::Unknown>(meant) &&
                                                   !std::holds_alternative<binding::PythonName>(meant) &&
                                                   !std::holds_alternative<binding::Special>(meant)) {
-    variable.outer = meant;
+    // To Python code these two are modules, and not the builtins that make responses.
+    const bool is_module = role == VariableRole::PythonWord && (name == "json" || name == "html");
+    if (!is_module || std::holds_alternative<Declared>(meant)) variable.outer = meant;
   }
   return frame.slots[name] = append(level, variable);
 }

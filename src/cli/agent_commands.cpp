@@ -6,7 +6,7 @@
 #include "cli/json_report.h"
 #include "cli/loading.h"
 #include "cli/run_options.h"
-#include "cli/silent_console.h"
+#include "io/silent_console.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/unicode.h"
@@ -158,7 +158,7 @@ int continue_command(Session& session, const ContinueOptions& options) {
   if (origin.working_folder != session.platform.working_folder())
     refuse("run {} can only be continued in {}", origin.id, origin.working_folder);
 
-  SilentConsole silence;
+  io::SilentConsole silence;
   const Attended replayed = attend(session, session.runtime.replay(origin.id, silence));
   if (replayed.ending.fault) throw run::Fault{*replayed.ending.fault};
   if (!is_finished(replayed.ending.report.status)) return exit_code_of(replayed);

@@ -9,7 +9,7 @@
 #include "cli/format.h"
 #include "cli/loading.h"
 #include "cli/run_options.h"
-#include "cli/silent_console.h"
+#include "io/silent_console.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/unicode.h"
@@ -48,7 +48,7 @@ void remark(Session& session, std::string_view text) {
 
 // The conversation is stored nowhere but in the journal, so it is replayed to get it.
 Chat recall(Session& session, const std::string& run_id) {
-  SilentConsole silence;
+  io::SilentConsole silence;
   const Attended replayed = attend(session, session.runtime.replay(run_id, silence));
   if (replayed.ending.fault) throw run::Fault{*replayed.ending.fault};
   Chat chat = *chat_of(*replayed.execution);

@@ -1,17 +1,13 @@
 // `mcp`: serves a program's flows as MCP tools.
 
-#include <csignal>
-#include <filesystem>
-
-#include "cli/advice.h"
 #include "cli/command.h"
 #include "cli/loading.h"
 #include "cli/run_options.h"
+#include "cli/serving.h"
 #include "io/addresses.h"
 #include "io/standard_console.h"
 #include "mcp/messages.h"
 #include "serve/mcp_transports.h"
-#include "support/unicode.h"
 
 namespace nexa::cli {
 namespace {
@@ -30,45 +26,6 @@ struct McpOptions {
                 "Serve HTTP, not standard input and output, and print the URL (default host: 127.0.0.1)");
   }
 };
-
-// Parks the service at the first signal. A second one then ends the process, which is as safe as any death.
-class Stopper {
- public:
-  Stopper(io::EventLoop& loop, serve::McpService& service) {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-      listeners_.push_back(loop.on_signal(number, [this, &service, number] {
-        exit_code_ = exit_codes::signal_base + number;
-        service.park();
-        listeners_.clear();
-      }));
-    }
-  }
-
-  int exit_code() const { return exit_code_; }
-
- private:
-  int exit_code_ = exit_codes::success;
-  std::vector<io::Pending> listeners_;
-};
-
-serve::Host host_for(Session& session, const run::Limits& limits) {
-  // Whoever reads the advice does not know in which folder the client has started this server.
-  const std::string file = session.platform.store_path();
-  session.shown_store =
-      file.empty() ? session.platform.shown_store() : std::filesystem::absolute(file).string();
-  const auto advise = [&session](const std::string& run_id, const run::Report& report) {
-    const SourceView sources{session.runtime.shown_sources(run_id)};
-    const Adviser adviser{session, Palette{}, run_id, sources};
-    const std::string advice = adviser.advise(report);
-    return advice.empty() ? "To see where it stands:\n" + adviser.suggest({"show", run_id}) : advice;
-  };
-  return {session.runtime, session.terminal, limits, advise};
-}
-
-void warn(Session& session, std::string_view text) {
-  const std::string label = session.terminal.error_palette()(Style::Attention, "warning:");
-  session.terminal.write_error(fmt::format("{} {}\n", label, escape_controls(text)));
-}
 
 void serve_stdio(Session& session, serve::McpService& service) {
   const std::unique_ptr<io::Console> console = io::make_standard_console(session.platform.loop());
@@ -95,7 +52,7 @@ int mcp_command(Session& session, const McpOptions& options) {
   serve::FlowTools tools{load_runnable(session, options.program)};
   for (const std::string& omission : tools.omissions()) warn(session, omission);
   serve::McpService service{host_for(session, options.limits), std::move(tools)};
-  const Stopper stopper{session.platform.loop(), service};
+  const Stopper stopper{session.platform.loop(), [&service] { service.park(); }};
   if (const std::optional<std::string>& address = options.http_address) {
     serve_http(session, service, serve::parse_listen_address(*address));
   } else {

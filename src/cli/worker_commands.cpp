@@ -89,6 +89,7 @@ int start_command(Session& session, const StartOptions& options) {
   };
   const std::string name = options.worker_id.empty() ? "worker-1" : options.worker_id;
   session.platform.databases()->warn_of_memory([log](const std::string& line) { log("warning: " + line); });
+  session.runtime.reuse_settings();
   JobConsole console{session};
   runtime::Worker worker{session.runtime,
                          program,

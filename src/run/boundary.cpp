@@ -6,6 +6,7 @@
 #include "run/payload.h"
 #include "run/tool_call.h"
 #include "support/invariant.h"
+#include "value/portable.h"
 
 namespace nexa::run {
 namespace {
@@ -91,6 +92,7 @@ Value Boundary::observe(Task& task, std::string_view name, const Value& argument
                         const std::function<Value()>& take) {
   Entry entry = make_entry(EntryKind::Observed, task.next_id().id, name);
   entry.location = task.fiber().location();
+  secrets_.notice(arguments);
   entry.fingerprint = fingerprint_of(entry, arguments, EffectClass::Observation, secrets_);
   if (is_replaying()) {
     const std::size_t number = take_matching(history_, entry, arguments, EffectClass::Observation, secrets_);
@@ -106,6 +108,7 @@ void Boundary::open(Exchange& exchange) {
   Entry opening =
       make_entry(exchange.is_write() ? EntryKind::Intent : EntryKind::Started, exchange.id, exchange.name);
   opening.location = exchange.task->fiber().location();
+  secrets_.notice(exchange.arguments);
   opening.fingerprint = fingerprint_of(opening, exchange.arguments, exchange.effect_class, secrets_);
   if (exchange.awaited) exchange.awaited->location = opening.location;
 
@@ -247,6 +250,8 @@ void Boundary::start(Exchange& exchange) {
     settle(exchange, Failed{*exchange.preparation_error});
   } else if (exchange.start) {
     try {
+      if (secrets_.has_stand_ins() && secrets_.holds_stand_in(to_portable(exchange.arguments)))
+        Secrets::refuse_stand_in();
       exchange.operation =
           exchange.start([this, &exchange](const Outcome& outcome) { settle(exchange, outcome); });
     } catch (Raised& raised) {

@@ -69,6 +69,7 @@ Run::Run(const World& world, Secrets& secrets, RunSetup setup)
     : world_{world},
       secrets_{secrets},
       is_only_replaying_{!setup.recorder},
+      shows_result_{setup.shows_result},
       recorder_{setup.recorder ? std::move(*setup.recorder) : Recorder{nullptr}},
       boundary_{world,     secrets,      setup.nonce,       std::move(setup.history),
                 recorder_, setup.limits, [this] { wake(); }},
@@ -380,8 +381,13 @@ vm::Routine<> Run::conclude(Status status) {
 
   Report report = make_report(status);
   try {
-    if (!scheduler_.has_printed() && !report.result.is_null()) report.shown_result = display(report.result);
-    if (recorder_.is_durable()) set_summary(report);
+    if (shows_result_ && !scheduler_.has_printed() && !report.result.is_null())
+      report.shown_result = display(report.result);
+    secrets_.notice(report.error);
+    if (recorder_.is_durable()) {
+      secrets_.notice(report.result);
+      set_summary(report);
+    }
   } catch (const Raised& unshowable) {
     report = {.status = Status::Failed,
               .error = describe_error(unshowable.error),
@@ -392,6 +398,11 @@ vm::Routine<> Run::conclude(Status status) {
   if (!is_only_replaying_) co_await commit(recorder_.began_write() || !is_finished(report.status));
   trace_.end(report, world_, secrets_);
 
+  // Nothing else in it can hold a secret.
+  if (report.error.is_null() && report.pending.empty() && report.stop_reason.empty()) {
+    ending_.report = std::move(report);
+    co_return;
+  }
   Value result = std::exchange(report.result, {});
   std::optional<std::string> shown_result = std::exchange(report.shown_result, {});
   ending_.report =

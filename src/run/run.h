@@ -38,6 +38,8 @@ struct RunSetup {
   std::optional<Recorder> recorder;
   InputSource input = InputSource::Continuing;
   TraceSetup trace;
+  // Whether the report has a `shown_result`.
+  bool shows_result = true;
 };
 
 // One stay of a run in this process: replays its history, then goes on live until it ends or must wait.
@@ -102,6 +104,7 @@ class Run {
   const World& world_;
   Secrets& secrets_;
   bool is_only_replaying_;
+  bool shows_result_;
   Recorder recorder_;
   Attachments attachments_;
   Trace& trace_ = attachments_.get<Trace>();

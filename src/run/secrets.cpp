@@ -11,6 +11,7 @@
 #include "support/unicode.h"
 #include "value/display.h"
 #include "value/json.h"
+#include "value/portable.h"
 
 namespace nexa::run {
 namespace {
@@ -18,6 +19,13 @@ namespace {
 // A shorter value would turn up in ordinary text.
 constexpr std::size_t shortest_secret = 8;
 constexpr std::string_view reference_start = "\\u005bsecret:";
+constexpr std::string_view stand_in_start = "[withheld:";
+
+// Such as the keys of our own formats, which must stay readable.
+bool is_short_word(std::string_view text) {
+  return text.size() < 2 * shortest_secret &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string_view::npos;
+}
 
 std::string escape(std::string_view text) {
   std::string quoted;
@@ -96,6 +104,42 @@ std::optional<std::string> Secrets::read(std::string_view block, std::string_vie
   return value;
 }
 
+void Secrets::withhold(const std::string& name, const std::string& value) {
+  if (!withheld_.emplace(name, value).second || value.size() < shortest_secret || is_short_word(value))
+    return;
+  dormant_.push_back({"!" + name, value, escape(value)});
+}
+
+void Secrets::withhold_lost(const std::string& name) {
+  has_stand_ins_ = true;
+  withhold(name, stand_in(name));
+}
+
+void Secrets::notice(const Value& passed) {
+  if (dormant_.empty()) return;
+  const std::string json = to_portable(passed);
+  std::erase_if(dormant_, [&](const Secret& secret) {
+    if (!find_occurrence(json, secret.escaped)) return false;
+    remember(secret.name, secret.value);
+    return true;
+  });
+}
+
+std::string Secrets::stand_in(std::string_view name) {
+  return fmt::format("{}{}]", stand_in_start, name);
+}
+
+bool Secrets::holds_stand_in(std::string_view text) const {
+  return has_stand_ins_ && text.find(stand_in_start) != std::string_view::npos;
+}
+
+void Secrets::refuse_stand_in() {
+  raise(
+      kinds::permission,
+      "this needs a credential that is never stored, such as a request's token, and the run goes on without "
+      "it; use it before the run waits");
+}
+
 // A name may end in `|quoted`, for the value as it is displayed in a list, and then in `|N`, for its first N
 // bytes.
 std::optional<std::string> Secrets::resolve(std::string_view name) {
@@ -105,6 +149,11 @@ std::optional<std::string> Secrets::resolve(std::string_view name) {
     std::size_t length = 0;
     std::from_chars(name.begin() + bar + 1, name.end(), length);
     return length == 0 ? escape(repair_utf8(*whole)) : whole->substr(0, length);
+  }
+  if (name.starts_with('!')) {
+    const std::string withheld{name.substr(1)};
+    if (!withheld_.contains(withheld)) withhold_lost(withheld);
+    return withheld_.at(withheld);
   }
   if (name.starts_with('$')) return configuration_.variable(name.substr(1));
   if (name.starts_with('.')) return as_text(member(configuration_.flat_keys(), name.substr(1)));
@@ -189,7 +238,7 @@ std::string Secrets::restore_json(std::string json) {
 }
 
 std::string Secrets::redact_text(std::string text) const {
-  for (const Secret& secret : known_) {
+  const auto redact = [&](const Secret& secret) {
     std::string redacted;
     std::string_view rest = text;
     while (const std::optional<Occurrence> found = find_occurrence(rest, secret.value)) {
@@ -197,7 +246,9 @@ std::string Secrets::redact_text(std::string text) const {
       rest.remove_prefix(found->offset + found->length);
     }
     if (!redacted.empty()) text = redacted.append(rest);
-  }
+  };
+  std::ranges::for_each(known_, redact);
+  std::ranges::for_each(dormant_, redact);
   return text;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,20 @@ class Secrets {
   std::optional<std::string> read(std::string_view key);
   std::optional<std::string> read(std::string_view block, std::string_view key);
 
+  // A withheld value, such as a request's token, cannot be read anew. It is kept out once the program has
+  // passed it on, and no sooner: a client could choose one that merely looks like what the run reads.
+  void withhold(const std::string& name, const std::string& value);
+  // For a run that is resumed without that value, and whose program has the stand-in instead.
+  void withhold_lost(const std::string& name);
+  // The program is passing this on, to an effect or as its result.
+  void notice(const Value& passed);
+
+  static std::string stand_in(std::string_view name);
+  bool has_stand_ins() const { return has_stand_ins_; }
+  bool holds_stand_in(std::string_view text) const;
+  // Raises a PermissionError, for an effect that would go out with one.
+  [[noreturn]] static void refuse_stand_in();
+
   std::string redact_json(std::string json) const;
   // Throws a Fault if a secret has gone missing.
   std::string restore_json(std::string json);
@@ -34,7 +49,8 @@ class Secrets {
 
  private:
   struct Secret {
-    // `KEY` as `secret()` finds it, `BLOCK.KEY`, `.KEY` for a flat key, or `$NAME` for a variable.
+    // `KEY` as `secret()` finds it, `BLOCK.KEY`, `.KEY` for a flat key, `$NAME` for a variable, or `!NAME`
+    // for a withheld value.
     std::string name;
     std::string value;
     // As it stands inside a JSON string.
@@ -48,6 +64,10 @@ class Secrets {
   const config::Configuration& configuration_;
   // Longest first, in case one holds another.
   std::vector<Secret> known_;
+  std::map<std::string, std::string, std::less<>> withheld_;
+  // Those of them that the program has not passed on.
+  std::vector<Secret> dormant_;
+  bool has_stand_ins_ = false;
 };
 
 }  // namespace nexa::run

@@ -4,7 +4,6 @@
 
 #include "config/sandbox_note.h"
 #include "io/files.h"
-#include "run/sandbox/own_files.h"
 #include "support/text.h"
 
 namespace nexa::runtime {
@@ -30,7 +29,7 @@ config::Configuration load_configuration(const Platform& platform, const Program
   }
 }
 
-run::OwnFiles own_files(Platform& platform, const Program& program) {
+run::OwnFiles list_own_files(Platform& platform, const Program& program) {
   run::OwnFiles own{.open_store = [&platform] { platform.store(); }};
   for (const SourceFile& file : program.checked().sources.files()) own.sources.push_back(file.canonical_path);
   if (!platform.store_path().empty()) {
@@ -45,8 +44,10 @@ run::OwnFiles own_files(Platform& platform, const Program& program) {
 
 }  // namespace
 
-Setting::Setting(const Platform& platform, const Program& program, const std::string& working_folder)
-    : configuration{load_configuration(platform, program, working_folder)} {
+Setting::Setting(Platform& platform, const Program& program, const std::string& working_folder)
+    : configuration{std::make_shared<config::Configuration>(
+          load_configuration(platform, program, working_folder))},
+      own_files{list_own_files(platform, program)} {
   // A secret may turn up in an input or a file before the program gets to asking for it.
   for (const SourceFile& file : program.checked().sources.files()) {
     for (const std::string_view call : {"secret(\"", "secrets.get(\""}) {
@@ -69,11 +70,11 @@ Execution::Execution(Platform& platform, io::Console& console, const journal::Ru
     setup.trace = {spans, std::filesystem::path{origin.program_path}.filename(), origin.created_us};
   }
   const run::World& world = world_.emplace(
-      run::World{loop_, platform.http(), platform.processes(), console, setting_->configuration,
+      run::World{loop_, platform.http(), platform.processes(), console, *setting_->configuration,
                  origin.working_folder, io::folder_of(origin.program_path), origin.id,
                  [&platform]() -> journal::Store& { return platform.store(); }});
   run_.emplace(world, setting_->secrets, std::move(setup));
-  run_->attachments().get<run::OwnFiles>() = own_files(platform, *program_);
+  run_->attachments().get<run::OwnFiles>() = std::move(setting_->own_files);
   run_->attachments().get<data::Access>().databases = platform.databases();
 }
 

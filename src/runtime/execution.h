@@ -6,18 +6,20 @@
 #include <string>
 
 #include "run/run.h"
+#include "run/sandbox/own_files.h"
 #include "runtime/platform.h"
 #include "runtime/program.h"
 
 namespace nexa::runtime {
 
-// The configuration and secrets that a program has in a working folder.
+// The configuration and secrets that a program has in a working folder. Each run has a copy.
 struct Setting {
   // Throws a Refusal if a `.nxs` file is malformed.
-  Setting(const Platform& platform, const Program& program, const std::string& working_folder);
+  Setting(Platform& platform, const Program& program, const std::string& working_folder);
 
-  config::Configuration configuration;
-  run::Secrets secrets{configuration};
+  std::shared_ptr<const config::Configuration> configuration;
+  run::Secrets secrets{*configuration};
+  run::OwnFiles own_files;
 };
 
 // A run that this process has taken on. Destroying it early is as if the process had been killed.

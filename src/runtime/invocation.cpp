@@ -11,6 +11,7 @@
 #include "value/json.h"
 #include "value/portable.h"
 #include "value/propagation.h"
+#include "web/visit.h"
 
 namespace nexa::runtime {
 namespace {
@@ -102,6 +103,10 @@ Value invoke_test(std::size_t index) {
   return make_map({{"test", index}});
 }
 
+Value invoke_server_settings() {
+  return make_map({{"server_settings", true}});
+}
+
 Value invoke_agent(const Program& program, const agent::SingleTurn& turn) {
   check_has_agent(program, turn.agent);
   if (trim(turn.task).empty() || find_invalid_utf8(turn.task)) refuse("the task must be some text, in UTF-8");
@@ -151,6 +156,8 @@ std::vector<std::string> input_names(const Value& invocation) {
 run::Task::Body entry_for(const Value& invocation) {
   return [invocation](run::Task& task) {
     if (!member(invocation, "open").is_null()) return task.attachments().get<OpenEntry>().body(task);
+    if (!member(invocation, "request").is_null()) return web::answer_request(task, invocation);
+    if (!member(invocation, "server_settings").is_null()) return web::work_out_settings(task);
     vm::Fiber& fiber = task.fiber();
     task.attachments().get<agent::Host>().tools = member(invocation, "tools");
     if (!member(invocation, "hosted_agent").is_null())

@@ -16,6 +16,7 @@
 //   {agent: NAME, task, messages, overrides}
 //   {chat: NAME}
 //   {job: NAME, arguments}    see jobs/job.h
+//   {request, ...}, {server_settings: true}   see web/visit.h
 //   {hosted_agent: NAME}      see agent/hosted_turn.h
 //   {open: true}              a build or activity of an Open Program, whose host is a command line
 //
@@ -31,6 +32,7 @@ Value invoke_main(const Program& program, const TextInputs& inputs);
 // The program must have that flow.
 Value invoke_flow(std::string_view name, const Value& arguments);
 Value invoke_test(std::size_t index);
+Value invoke_server_settings();
 // Throws a Refusal for an unknown agent or a blank task.
 Value invoke_agent(const Program& program, const agent::SingleTurn& turn);
 // Throws a Refusal for an unknown agent.

@@ -5,6 +5,7 @@
 #include "jobs/builtins.h"
 #include "python/builtins.h"
 #include "stdlib/namespaces.h"
+#include "web/builtins.h"
 
 namespace nexa::runtime {
 
@@ -39,6 +40,10 @@ void add_all_builtins(vm::Library& library) {
   library.add_functions(stdlib::waiting_builtins());
   library.add_methods(jobs::job_methods());
   library.add_methods(stdlib::task_methods());
+
+  for (const vm::Builtins table : {web::response_builtins(), web::auth_setting_builtins(),
+                                   web::session_builtins(), web::token_builtins()})
+    library.add_functions(table);
 }
 
 }  // namespace nexa::runtime

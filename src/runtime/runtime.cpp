@@ -110,37 +110,60 @@ std::shared_ptr<const Program> Runtime::load(std::string_view path, const CheckO
   return std::make_shared<const Program>(path, options, library_, reader);
 }
 
+std::shared_ptr<const Setting> Runtime::setting_for(const std::shared_ptr<const Program>& program,
+                                                    const std::string& working_folder) {
+  const io::Duration now = platform_.loop().steady_time();
+  if (now - recent_.time >= setting_life_ || recent_.program.lock() != program ||
+      recent_.working_folder != working_folder) {
+    recent_ = {program, working_folder, now,
+               std::make_shared<const Setting>(platform_, *program, working_folder)};
+  }
+  return recent_.setting;
+}
+
+Runtime::SharedFiles Runtime::shared_sources(const std::shared_ptr<const Program>& program) {
+  const bool is_recent = recent_.program.lock() == program;
+  if (is_recent && recent_.sources) return recent_.sources;
+  auto sources = std::make_shared<const std::vector<journal::StoredFile>>(storable_sources(*program));
+  if (is_recent) recent_.sources = sources;
+  return sources;
+}
+
 std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program, const Value& invocation,
                                           const StartOptions& options, io::Console& console) {
   program = runnable(std::move(program));
   if (!program->checked().agents.empty()) platform_.expect_requests();
-  auto setting = std::make_unique<Setting>(platform_, *program, platform_.working_folder());
+  const bool is_request = !options.request_id.empty();
+  const std::shared_ptr<const Setting> shared = setting_for(program, platform_.working_folder());
+  auto setting = std::make_unique<Setting>(*shared);
   if (options.id) {
     check_run_id(*options.id);
-    if (const auto record = platform_.store().find(*options.id)) {
+    if (const auto record = is_request ? std::nullopt : platform_.store().find(*options.id)) {
       return take_up_again(*record, *program, invocation, options, *setting, console);
     }
   } else if (!options.ignores_twin) {
     refuse_twin(*program, invocation, options, *setting);
   }
 
-  RunOrigin origin{.id = options.id.value_or(io::random_hex(run_id_bytes)),
+  RunOrigin origin{.id = is_request ? options.request_id : options.id.value_or(io::random_hex(run_id_bytes)),
                    .nonce = io::random_hex(nonce_bytes),
                    .program_path = program->path(),
                    .working_folder = platform_.working_folder(),
-                   .invocation = encode_job(invocation, options.limits, setting->secrets),
                    .created_us = platform_.loop().wall_time().count()};
   if (needs_no_company(invocation)) origin.queue = origin.program_path;
-  const auto enrol = [this, origin, program] {
-    auto sources = std::make_shared<const std::vector<journal::StoredFile>>(storable_sources(*program));
-    return platform_.store().create_lazily({origin, std::move(sources), {.updated_us = origin.created_us}});
+  if (!is_request || options.id) origin.invocation = encode_job(invocation, options.limits, setting->secrets);
+  auto enrol = [this, origin, program, invocation, shared, limits = options.limits]() mutable {
+    if (origin.invocation.empty()) origin.invocation = encode_job(invocation, limits, shared->secrets);
+    const journal::RunSummary summary{.updated_us = origin.created_us};
+    return platform_.store().create_lazily({std::move(origin), shared_sources(program), summary});
   };
   run::RunSetup setup{
       .entry = entry_for(invocation),
       .limits = options.limits,
       .recorder = options.id
-                      ? run::Recorder{platform_.store().create(origin, storable_sources(*program)), 0, {}}
-                      : run::Recorder{enrol}};
+                      ? run::Recorder{platform_.store().create(origin, *shared_sources(program)), 0, {}}
+                      : run::Recorder{std::move(enrol)},
+      .shows_result = !is_request};
   return with_job_site(std::make_unique<Execution>(platform_, console, origin, std::move(program),
                                                    std::move(setting), std::move(setup)),
                        invocation);
@@ -243,7 +266,7 @@ run::Limits Runtime::limits_for(const RunRecord& record, const run::Limits& newe
 
 std::unique_ptr<Execution> Runtime::go_on(const RunOrigin& origin, std::shared_ptr<const Program> program,
                                           run::RunSetup setup, io::Console& console) {
-  auto setting = std::make_unique<Setting>(platform_, *program, origin.working_folder);
+  auto setting = std::make_unique<Setting>(*setting_for(program, origin.working_folder));
   const Value invocation = invocation_of(origin, setting->secrets);
   setup.entry = entry_for(invocation);
   return with_job_site(std::make_unique<Execution>(platform_, console, origin, std::move(program),

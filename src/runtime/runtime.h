@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,9 @@ struct StartOptions {
   bool ignores_twin = false;
   // Such a run counts even while a live process owns it.
   bool minds_running_twin = false;
+  // Set for one of a server's requests: its run's id, which need not be taken before the run has an effect.
+  // Its invocation is encoded no sooner. With `id` too, a run that exists is a Conflict.
+  std::string request_id;
 };
 
 // The program that a worker was started with, and where it works.
@@ -63,6 +67,12 @@ class Runtime {
   std::shared_ptr<const Program> load(std::string_view path, const CheckOptions& options,
                                       const SourceReader& reader) const;
 
+  // For a process that starts many runs: those that start within a second share what was read for the first.
+  void reuse_settings() { setting_life_ = std::chrono::seconds{1}; }
+  // Throws a Refusal if a `.nxs` file is malformed.
+  std::shared_ptr<const Setting> setting_for(const std::shared_ptr<const Program>& program,
+                                             const std::string& working_folder);
+
   // The console outlives the execution.
   std::unique_ptr<Execution> start(std::shared_ptr<const Program> program, const Value& invocation,
                                    const StartOptions& options, io::Console& console);
@@ -99,6 +109,18 @@ class Runtime {
     bool operator==(const StoredProgram&) const = default;
   };
 
+  using SharedFiles = std::shared_ptr<const std::vector<journal::StoredFile>>;
+
+  struct RecentSetting {
+    std::weak_ptr<const Program> program;
+    std::string working_folder;
+    io::Duration time{};
+    std::shared_ptr<const Setting> setting;
+    // As they are stored. Null until they are needed.
+    SharedFiles sources;
+  };
+
+  SharedFiles shared_sources(const std::shared_ptr<const Program>& program);
   std::unique_ptr<Execution> take_up_again(const journal::RunRecord& record, const Program& program,
                                            const Value& invocation, const StartOptions& options,
                                            Setting& setting, io::Console& console);
@@ -123,6 +145,8 @@ class Runtime {
 
   Platform& platform_;
   vm::Library library_;
+  io::Duration setting_life_{};
+  RecentSetting recent_;
   // Runs that are resumed one after another mostly share their program.
   mutable std::optional<StoredProgram> last_stored_;
   mutable std::shared_ptr<const Program> last_compiled_;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "support/text.h"
+#include "web/response.h"
 
 namespace nexa::serve {
 namespace {
@@ -19,6 +20,8 @@ constexpr std::size_t read_bytes = std::size_t{64} << 10U;
 // At one turn of the loop.
 constexpr std::uint64_t file_piece_bytes = std::uint64_t{1} << 20U;
 constexpr std::size_t max_stream_backlog = std::size_t{16} << 20U;
+// The server holds so many of the largest requests at once while they arrive, and then takes only small ones.
+constexpr std::size_t most_full_requests = 100;
 
 bool has_body(int status) {
   return status != 204 && status != 304;
@@ -31,6 +34,11 @@ HttpServer::Connection::Connection(HttpServer& server, Place place, io::Descript
   watch_ = server.loop_.watch(socket_.get(), {.read = true},
                               [this](io::Readiness ready) { ready.write ? write() : read(); });
   expect_request();
+}
+
+HttpServer::Connection::~Connection() {
+  enter(State::Draining);
+  server_.held_bytes_ -= held_bytes_;
 }
 
 io::Duration HttpServer::Connection::idle_time() const {
@@ -77,9 +85,21 @@ void HttpServer::Connection::read() {
   if (count < 0 && errno == EAGAIN) return;
   if (count == 0) return end_input();
   const HttpLimits& limits = server_.limits_;
-  if (count < 0 || input_.size() > limits.max_head_bytes + limits.max_body_bytes) return drop();
+  const std::size_t most_bytes = limits.max_head_bytes + limits.max_body_bytes;
+  if (count < 0 || input_.size() > most_bytes) return drop();
   if (state_ != State::Draining) input_.append(buffer.data(), count);
   parse();
+
+  count_held_bytes();
+  if (held_bytes_ <= limits.max_head_bytes || server_.held_bytes_ <= most_full_requests * most_bytes) return;
+  if (state_ != State::Receiving) return drop();
+  reject(plain_response(503, "too many large requests are arriving at once"));
+  count_held_bytes();
+}
+
+void HttpServer::Connection::count_held_bytes() {
+  const std::size_t held = input_.size() + (reader_ ? reader_->request().body.size() : 0);
+  server_.held_bytes_ += held - std::exchange(held_bytes_, held);
 }
 
 // A client may close its half and wait for the response. A handler that cares is told that it has gone.
@@ -152,7 +172,7 @@ void HttpServer::Connection::append_head(const io::HttpResponse& head, std::opti
     output_.append(name).append(": ").append(value).append("\r\n");
   };
   output_.append("HTTP/1.1 ").append(std::to_string(head.status)).append(" ");
-  output_.append(reason_phrase(head.status)).append("\r\n");
+  output_.append(web::reason_phrase(head.status)).append("\r\n");
   for (const auto& [name, value] : head.headers) add(name, value);
   if (!io::find_header(head.headers, "date")) add("Date", server_.date());
   if (size && has_body(head.status)) add("Content-Length", std::to_string(*size));
@@ -254,6 +274,7 @@ void HttpServer::Connection::finish_exchange() {
     input_ = {};
     ::shutdown(socket_.get(), SHUT_WR);
   }
+  count_held_bytes();
 }
 
 }  // namespace nexa::serve

@@ -20,7 +20,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   Connection(HttpServer& server, Place place, io::Descriptor socket, std::string peer);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  ~Connection() { enter(State::Draining); }
+  ~Connection();
 
   std::uint64_t exchange() const { return exchange_; }
   // For how long it has held its place without giving us a request to work on.
@@ -51,6 +51,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   void expect_request();
   void read();
   void end_input();
+  void count_held_bytes();
   void parse();
   void check_head();
   void handle();
@@ -82,6 +83,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   // What the reader has not taken yet.
   std::string input_;
+  std::size_t held_bytes_ = 0;
   bool is_input_open_ = true;
   bool is_parsing_ = false;
   // Set from a request's first byte until it is handled.

@@ -4,21 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "io/console.h"
-#include "runtime/runtime.h"
+#include "serve/host.h"
 
 namespace nexa::serve {
-
-// What a server needs of the command that starts it.
-struct Host {
-  runtime::Runtime& runtime;
-  // Gets what programs print, as error output.
-  io::Console& log;
-  // For each run.
-  run::Limits limits;
-  // Where a stored run stands, in words that end with the command to type next.
-  std::function<std::string(const std::string& run_id, const run::Report&)> advise;
-};
 
 // The run that answers one `tools/call`. It has no input, and nobody to ask at a terminal.
 class FlowCall final : private io::Console {

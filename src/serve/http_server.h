@@ -92,6 +92,8 @@ class HttpServer {
   Handler handler_;
   std::size_t sending_ = 0;
   std::uint64_t rejected_ = 0;
+  // Of all requests that have yet to reach the handler.
+  std::size_t held_bytes_ = 0;
   // The Date header's value, and the second that it stands for.
   std::string date_;
   std::chrono::seconds date_time_{};

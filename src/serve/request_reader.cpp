@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <boost/beast/http/basic_parser.hpp>
-#include <boost/beast/http/status.hpp>
 
 #include "support/text.h"
 
@@ -102,13 +101,6 @@ bool RequestReader::is_old_version() const {
 
 bool RequestReader::keeps_alive() const {
   return parser_->keep_alive() && !is_old_version();
-}
-
-std::string_view reason_phrase(int status) {
-  const http::status known = http::int_to_status(status);
-  if (known == http::status::unknown) return "Status";
-  const Text phrase = http::obsolete_reason(known);
-  return {phrase.data(), phrase.size()};
 }
 
 }  // namespace nexa::serve

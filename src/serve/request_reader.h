@@ -40,7 +40,4 @@ class RequestReader {
   std::unique_ptr<Parser> parser_;
 };
 
-// As in "Not Found".
-std::string_view reason_phrase(int status);
-
 }  // namespace nexa::serve

@@ -146,6 +146,9 @@ struct Interpreter {
 
 io::Pending send(run::Task& task, io::HttpRequest request, const run::Attempt& attempt, run::Settle settle) {
   check_scheme(request.url);
+  for (const auto& [name, value] : request.headers) {
+    if (task.secrets().holds_stand_in(value)) run::Secrets::refuse_stand_in();
+  }
   Interpreter interpreter{.title = fmt::format("{} {}", request.method, without_password(request.url)),
                           .is_get = request.method == "GET",
                           .is_write = is_write(attempt)};
@@ -166,6 +169,8 @@ vm::Routine<Value> perform_request(vm::Fiber& fiber, const Declaration& declarat
                                    Value recorded, bool idempotent) {
   run::Task& task = run::Task::of(fiber);
   run::refuse_if_confined(task, "use the network");
+  // The answer may repeat a credential that is passed on.
+  for (const auto& [name, value] : request.headers) task.secrets().notice(value);
   return run::perform(
       task, {.declaration = &declaration,
              .arguments = std::move(recorded),

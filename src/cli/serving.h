@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "cli/session.h"
+#include "serve/host.h"
+
+// What the commands that serve have in common.
+namespace nexa::cli {
+
+serve::Host host_for(Session& session, const run::Limits& limits);
+
+void warn(Session& session, std::string_view text);
+
+// Calls `stop` at the first signal. A second one then ends the process, which is as safe as any death.
+class Stopper {
+ public:
+  Stopper(io::EventLoop& loop, const io::Callback& stop);
+
+  int exit_code() const { return exit_code_; }
+
+ private:
+  int exit_code_ = exit_codes::success;
+  std::vector<io::Pending> listeners_;
+};
+
+}  // namespace nexa::cli

@@ -1,0 +1,111 @@
+#include "serve/request_form.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "io/digest.h"
+#include "support/text.h"
+#include "support/unicode.h"
+#include "value/json.h"
+
+namespace nexa::serve {
+namespace {
+
+constexpr std::size_t keyed_id_digits = 32;
+
+// In linear time, whatever a client has chosen for both.
+bool contains(std::string_view text, std::string_view part) {
+  return text.size() >= part.size() &&
+         ::memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+}
+
+Value header_map(const io::Headers& headers) {
+  Value map = make_map();
+  map.own_map().reserve(headers.size());
+  for (const auto& [name, value] : headers) {
+    const std::string lower = to_lower(name);
+    Value& slot = map.own_map().slot(lower);
+    if (slot.is_null()) {
+      slot = repair_utf8(value);
+    } else {
+      slot.append_text((lower == "cookie" ? "; " : ", ") + repair_utf8(value));
+    }
+  }
+  return map;
+}
+
+// Whoever stays the same when a token is renewed, or a user logs in again.
+Value caller_of(const Value& request, const Value& identity) {
+  const Value claims = member(identity, "jwt");
+  const Value user = member(identity, "user");
+  Value caller = make_map();
+  if (const Value hash = member(identity, "key_hash"); !hash.is_null()) caller.own_map().set("key", hash);
+  if (!user.is_null())
+    caller.own_map().set("user", make_list({member(user, "provider"), member(user, "id")}));
+  if (!member(claims, "sub").is_null())
+    caller.own_map().set("token", make_list({member(claims, "iss"), member(claims, "sub")}));
+  if (!caller.as_map().empty()) return caller;
+
+  // The program may check credentials of its own. Cookies come and go, so they count only without another.
+  const Value headers = member(request, "headers");
+  for (const auto& [name, value] : headers.as_map()) {
+    if (name.text() != "cookie" && web::is_credential_header(name.text())) caller.own_map().set(name, value);
+  }
+  return caller.as_map().empty() ? member(headers, "cookie") : caller;
+}
+
+}  // namespace
+
+Value to_request(const IncomingRequest& incoming, const std::string& id) {
+  const auto [path, query] = cut(incoming.target, "?");
+  return make_map({{"method", incoming.method},
+                   {"path", path},
+                   {"url", incoming.target},
+                   {"query", query},
+                   {"query_params", web::parse_query(query)},
+                   {"params", make_map()},
+                   {"headers", header_map(incoming.headers)},
+                   {"body", incoming.body},
+                   {"id", id},
+                   {"ip", incoming.peer},
+                   {"protocol", "http"},
+                   {"context", make_map()}});
+}
+
+bool add_request(RequestCall& call, const Value& request, const runtime::Program& program,
+                 const run::Secrets& secrets) {
+  call.headers = member(request, "headers");
+  const Value identity = member(call.invocation, "identity");
+  // Such a value is stored anyway, or as a reference, and a resumed run may well compare the two.
+  const auto is_known = [&](std::string_view value) {
+    const std::string redacted = secrets.redact_text(std::string{value});
+    if (redacted != value) return redacted.starts_with("[secret:") && redacted.ends_with(']');
+    return contains(member_text(request, "url"), value) || contains(member_text(request, "body"), value) ||
+           (!identity.is_null() && contains(to_json(identity), value)) ||
+           std::ranges::any_of(program.checked().sources.files(),
+                               [&](const SourceFile& file) { return contains(file.text, value); });
+  };
+  const Value headers = web::withhold_credentials(call.headers, is_known, call.credentials);
+
+  Value stored = request;
+  if (!call.credentials.empty()) {
+    stored.own_map().set("headers", headers);
+    Value names = make_list();
+    for (const auto& [name, value] : call.credentials) names.own_items().emplace_back(name);
+    call.invocation.own_map().set("withheld", std::move(names));
+  }
+  call.invocation.own_map().set("request", std::move(stored));
+  return call.credentials.size() <= web::max_credentials;
+}
+
+std::string keyed_run_id(const Value& request, const Value& identity, std::string_view route) {
+  const Value key = member(member(request, "headers"), "idempotency-key");
+  const Value scope = make_list({route, member(request, "method"), caller_of(request, identity), key});
+  return io::sha256_hex(to_json(scope, {.sort_keys = true})).substr(0, keyed_id_digits);
+}
+
+std::string digest_of(const Value& request) {
+  return io::sha256_hex(fmt::format("{} {}", member_text(request, "url"), member_text(request, "body")));
+}
+
+}  // namespace nexa::serve

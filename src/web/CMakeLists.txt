@@ -1,0 +1,1 @@
+nexa_layer(web USES agent PRIVATE Boost::headers)
