@@ -8,6 +8,7 @@
 #include "cli/format.h"
 #include "jobs/stay.h"
 #include "run/rewind.h"
+#include "runtime/step_words.h"
 #include "support/unicode.h"
 #include "value/display.h"
 #include "value/json.h"
@@ -89,7 +90,7 @@ std::string summarise_item(const PendingItem& item) {
   if (item.kind == "signal") return "signal " + item.name;
   const bool is_question = item.kind == "approval" && item.schema.is_null();
   return fmt::format("{} {}: {}", item.kind, item.id,
-                     is_question ? item.name : format_call(item.name, item.arguments, 40));
+                     is_question ? item.name : runtime::format_call(item.name, item.arguments, 40));
 }
 
 std::string Adviser::suggest(const std::vector<std::string>& words, std::string_view remark) const {
@@ -158,7 +159,7 @@ std::string Adviser::advise_on_pending(const run::Report& report) const {
 }
 
 std::string Adviser::explain_item(const PendingItem& item) const {
-  const std::string call = format_call(item.name, item.arguments, characters_of_argument);
+  const std::string call = runtime::format_call(item.name, item.arguments, characters_of_argument);
   std::string what;
   if (item.kind == "unknown") {
     what = fmt::format("{}\n  may or may not have happened: {}", call, item.reason);
@@ -172,7 +173,7 @@ std::string Adviser::explain_item(const PendingItem& item) const {
   }
   if (const std::string_view tool = member_text(item.tool_call, "name"); !tool.empty() && tool != item.name) {
     what += "\n  in the tool call " +
-            format_call(tool, member(item.tool_call, "arguments"), characters_of_argument);
+            runtime::format_call(tool, member(item.tool_call, "arguments"), characters_of_argument);
   }
   if (item.deadline_us != 0) what += "\n  until " + format_time(item.deadline_us);
   if (item.location.line != 0) what += "\n  at " + format_location(item.location);

@@ -66,18 +66,6 @@ std::string format_location(const Location& location) {
   return location.line == 0 ? "" : fmt::format("{}:{}:{}", location.file, location.line, location.column);
 }
 
-std::string format_call(std::string_view name, const Value& arguments, std::size_t characters_each) {
-  std::vector<std::string> parts;
-  if (arguments.is(Tag::Map)) {
-    for (const auto& [key, value] : arguments.as_map()) {
-      parts.push_back(fmt::format("{}: {}", display(key), abbreviate(value, characters_each)));
-    }
-  } else if (!arguments.is_null()) {
-    parts.push_back(abbreviate(arguments, characters_each));
-  }
-  return fmt::format("{}({})", name, join(parts, ", "));
-}
-
 std::string shell_quote(std::string_view word) {
   constexpr std::string_view harmless =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";

@@ -24,8 +24,6 @@ std::string format_count(std::int64_t count);
 // `1 run`, `2 runs`.
 std::string count_of(std::int64_t count, std::string_view noun);
 std::string format_location(const Location& location);
-// `name(key: value, ...)` for a map of arguments.
-std::string format_call(std::string_view name, const Value& arguments, std::size_t characters_each);
 std::string shell_quote(std::string_view word);
 
 Style style_of(journal::Status status);

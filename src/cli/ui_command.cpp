@@ -1,0 +1,57 @@
+// `ui`: serves the operator's console.
+
+#include <csignal>
+
+#include "cli/command.h"
+#include "cli/session.h"
+#include "cli/unattended_console.h"
+#include "console/site.h"
+
+namespace nexa::cli {
+namespace {
+
+struct UiOptions {
+  std::int64_t port = 0;
+  bool no_resume = false;
+
+  void declare(Grammar& grammar) {
+    grammar.add_store();
+    grammar.add("--port N", port, "On 127.0.0.1 (default: any that is free)").not_negative();
+    grammar.add("--no-resume", no_resume, "Only record decisions, and leave the runs to workers");
+  }
+};
+
+int ui_command(Session& session, const UiOptions& options) {
+  // A store that cannot be opened is better told here than on the page.
+  if (session.platform.has_store()) session.platform.store();
+  UnattendedConsole prints{session};
+  console::Attendant attendant{session.runtime, prints, options.no_resume};
+  console::Site site{session.runtime, attendant, session.platform.store_name()};
+
+  serve::Listener listener{serve::parse_listen_address(std::to_string(options.port))};
+  session.terminal.print(fmt::format("{}{}\n", listener.origin(), site.root()));
+  session.terminal.flush();
+  const serve::HttpServer server{session.platform.loop(),
+                                 std::move(listener),
+                                 {},
+                                 [&](const serve::IncomingRequest& request, const auto& respond) -> io::Pending {
+                                   respond(site.answer(request));
+                                   return nullptr;
+                                 }};
+
+  const StopSignals signals{session.platform.loop(), [&] { attendant.park(); }};
+  session.platform.loop().run_until([&] { return signals.has_come() && attendant.is_idle(); });
+  return signals.exit_code();
+}
+
+}  // namespace
+
+Commands ui_commands() {
+  static constexpr std::array commands{
+      command<UiOptions, ui_command>("ui", "Serve a web console for approvals and runs, and print its URL",
+                                     "nexa ui --port 7300"),
+  };
+  return commands;
+}
+
+}  // namespace nexa::cli

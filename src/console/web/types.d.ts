@@ -1,0 +1,115 @@
+// What the server sends. Times are microseconds, and a program's values are text.
+
+type Status =
+  | "running"
+  | "interrupted"
+  | "waiting_approval"
+  | "waiting"
+  | "outcome_unknown"
+  | "completed"
+  | "failed"
+  | "budget_exhausted"
+  | "timed_out"
+  | "cancelled";
+
+interface Place {
+  file: string;
+  line: number;
+}
+
+interface RunRow {
+  id: string;
+  status: Status;
+  program: string;
+  /** Empty unless only the program that started the run can go on with it. */
+  host: string;
+  created_us: number;
+  updated_us: number;
+  tokens: number;
+  cost: number;
+}
+
+interface Item {
+  id: string;
+  kind: "approval" | "unknown" | "signal" | "timer";
+  name: string;
+  arguments: string;
+  tool: string;
+  reason: string;
+  schema: string;
+  deadline_us: number;
+  place: Place | null;
+  source: string;
+}
+
+interface WaitingRun extends RunRow {
+  pending: Item[];
+}
+
+interface Run extends WaitingRun {
+  call: string;
+  result: string;
+  error: string;
+  error_place: Place | null;
+  input_tokens: number;
+  output_tokens: number;
+  model_calls: number;
+  tool_calls: number;
+  can_go_on: boolean;
+}
+
+interface Step {
+  number: number;
+  kind: "model" | "write" | "read" | "wait" | "observation" | "event";
+  title: string;
+  outcome: string;
+  tone: "plain" | "attention" | "bad";
+  is_open: boolean;
+  is_rewound: boolean;
+  task: string;
+  tool: string;
+  /** Both leave out the time for which the run was suspended or dead. */
+  start_us: number;
+  end_us: number;
+  took_us: number;
+  tokens: number;
+  place: Place | null;
+  source: string;
+  exchange: { agent: string; input: string; text: string; calls: string[] } | null;
+}
+
+interface StepDetail {
+  at_us: number;
+  model: string;
+  sent: string;
+  got: string;
+  cost: number | null;
+  by: string;
+  why: string;
+  excerpt: { line: number; text: string }[];
+}
+
+interface Action {
+  run: string;
+  verb: string;
+  item?: string;
+  name?: string;
+  text?: string;
+  reason?: string;
+  limits?: Record<string, number>;
+}
+
+interface Calls {
+  overview: { store: string; counts: Partial<Record<Status, number>> };
+  inbox: { runs: WaitingRun[]; is_cut_short: boolean };
+  runs: { runs: RunRow[]; has_more: boolean };
+  run: { run: Run; trouble: string; news: { steps: Step[]; entry_count: number } | null };
+  step: StepDetail;
+  act: { message: string };
+}
+
+/** One screen. `refresh` is called every second, and never while an earlier call is under way. */
+interface Page {
+  element: HTMLElement;
+  refresh(): Promise<void>;
+}
