@@ -11,11 +11,13 @@ oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1
 venv_packages=(python3-venv)
 wheel_packages=(python3-dev "${venv_packages[@]}")
 # Of PostgreSQL the tests use only the programs: they start clusters of their own.
-test_packages=(bubblewrap git jq libgtest-dev postgresql "${wheel_packages[@]}")
+test_packages=(bubblewrap chromium git jq libgtest-dev postgresql "${wheel_packages[@]}")
 format_packages=(clang-format-19)
 tidy_packages=(clang-tidy-19)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.
-bench_programs=(node:nodejs npm:npm lua5.4:lua5.4) # PROGRAM:PACKAGE
+node_programs=(node:nodejs npm:npm) # PROGRAM:PACKAGE
+bench_programs=("${node_programs[@]}" lua5.4:lua5.4 openssl:openssl strace:strace)
+web_tools=(prettier@3.10.3 typescript@5.9.3)
 llama_build=9222
 
 say() { echo "dev: $*" >&2; }
@@ -99,6 +101,15 @@ install_venv() {
   python3 -m venv --clear "$folder"
   "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" >&2
   cp "$requirements" "$folder/requirements.txt"
+}
+
+install_web_tools() {
+  local folder=$1
+  install_programs "${node_programs[@]}"
+  [[ $(cat "$folder/installed" 2>/dev/null) != "${web_tools[*]}" ]] || return 0
+  say "installing npm packages in $folder: ${web_tools[*]}"
+  npm install --silent --no-audit --no-fund --prefix "$folder" "${web_tools[@]}" >&2
+  echo "${web_tools[*]}" >"$folder/installed"
 }
 
 install_from_conda_forge() {

@@ -1,9 +1,7 @@
 // `ui`: serves the operator's console.
 
-#include <csignal>
-
 #include "cli/command.h"
-#include "cli/session.h"
+#include "cli/serving.h"
 #include "cli/unattended_console.h"
 #include "console/site.h"
 
@@ -26,7 +24,7 @@ int ui_command(Session& session, const UiOptions& options) {
   if (session.platform.has_store()) session.platform.store();
   UnattendedConsole prints{session};
   console::Attendant attendant{session.runtime, prints, options.no_resume};
-  console::Site site{session.runtime, attendant, session.platform.store_name()};
+  console::Site site{session.runtime, attendant, session.platform.shown_store()};
 
   serve::Listener listener{serve::parse_listen_address(std::to_string(options.port))};
   session.terminal.print(fmt::format("{}{}\n", listener.origin(), site.root()));
@@ -39,9 +37,9 @@ int ui_command(Session& session, const UiOptions& options) {
                                    return nullptr;
                                  }};
 
-  const StopSignals signals{session.platform.loop(), [&] { attendant.park(); }};
-  session.platform.loop().run_until([&] { return signals.has_come() && attendant.is_idle(); });
-  return signals.exit_code();
+  const Stopper stopper{session.platform.loop(), [&] { attendant.park(); }};
+  session.platform.loop().run_until([&] { return stopper.exit_code() != exit_codes::success && attendant.is_idle(); });
+  return stopper.exit_code();
 }
 
 }  // namespace

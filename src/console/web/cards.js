@@ -19,9 +19,18 @@ function approvalBody(run, item) {
   const deny = () => {
     const reason = make("input");
     const action = () => ({ ...word, verb: "deny", reason: reason.value });
-    ask(`Deny ${item.name}`, [field("Reason, which the model is told", reason)], submitButton("Deny", "danger"), action);
+    ask(
+      `Deny ${item.name}`,
+      [field("Reason, which the model is told", reason)],
+      submitButton("Deny", "danger"),
+      action,
+    );
   };
-  const buttons = [submitButton("Approve"), ...(item.schema ? [button("Edit…", edit)] : []), button("Deny…", deny)];
+  const buttons = [
+    submitButton("Approve"),
+    ...(item.schema ? [button("Edit…", edit)] : []),
+    button("Deny…", deny),
+  ];
   const shown = item.arguments && codeBlock(item.schema ? "Arguments" : "Details", unmasked(item.arguments));
   return actionForm(() => ({ ...word, verb: "approve" }), [shown], buttons);
 }
@@ -51,12 +60,23 @@ function unknownBody(run, item) {
   const reason = make("input", { placeholder: "What you checked" });
   /** @type {[verb: string, title: string, meaning: string, extra: HTMLElement | null][]} */
   const choices = [
-    ["happened", "It happened", "Nothing is sent. The run goes on with your result.", field("Result, as JSON", result)],
+    [
+      "happened",
+      "It happened",
+      "Nothing is sent. The run goes on with your result.",
+      field("Result, as JSON", result),
+    ],
     ["failed", "It failed", "Nothing is sent. The program gets your error.", field("Error message", message)],
     ["never_happened", "It never happened", "It is sent again. If you are wrong, it happens twice.", null],
   ];
   const options = choices.map(([value, title, meaning]) => {
-    const radio = make("input", { type: "radio", name: "finding", value, required: true, onchange: showExtra });
+    const radio = make("input", {
+      type: "radio",
+      name: "finding",
+      value,
+      required: true,
+      onchange: showExtra,
+    });
     return make("label", "choice", radio, make("strong", {}, title), make("span", "muted", meaning));
   });
   const extra = make("div");

@@ -13,7 +13,12 @@ function turn(step) {
   const { exchange, task, tokens } = step;
   const where = task ? ` · task ${task}` : "";
   const told = step.outcome && make("p", step.tone === "plain" ? "muted" : step.tone, `→ ${step.outcome}`);
-  if (!exchange) return make("div", "turn", bubble("effect mono", (step.tool || "Wait") + where, make("p", {}, step.title), told));
+  if (!exchange)
+    return make(
+      "div",
+      "turn",
+      bubble("effect mono", (step.tool || "Wait") + where, make("p", {}, step.title), told),
+    );
   return make(
     "div",
     "turn",
@@ -36,16 +41,21 @@ export function conversation() {
   /** @param {Step[]} steps */
   function show(steps) {
     /** @param {Step} step */
-    const isPart = (step) => step.exchange || (step.tool && step.kind !== "observation") || step.kind === "wait";
-    const parts = steps.some((step) => step.exchange) ? steps.filter((step) => isPart(step) && !step.is_rewound) : [];
+    const isPart = (step) =>
+      step.exchange || (step.tool && step.kind !== "observation") || step.kind === "wait";
+    const parts = steps.some((step) => step.exchange)
+      ? steps.filter((step) => isPart(step) && !step.is_rewound)
+      : [];
     const showMore = () => {
       limit += STEPS_AT_A_TIME;
       show(steps);
     };
     /** @type {[string, () => HTMLElement][]} */
     const wanted = parts.slice(-limit).map((step) => [`${step.number} ${step.is_open}`, () => turn(step)]);
-    if (parts.length > limit) wanted.unshift([`more ${steps.length}`, () => button("Show earlier turns", showMore)]);
-    if (!parts.length) wanted.push(["none", () => emptyState("No conversation", "This run has asked no model.")]);
+    if (parts.length > limit)
+      wanted.unshift([`more ${steps.length}`, () => button("Show earlier turns", showMore)]);
+    if (!parts.length)
+      wanted.push(["none", () => emptyState("No conversation", "This run has asked no model.")]);
     reconcile(element, wanted);
   }
   return { element, show };

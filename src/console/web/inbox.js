@@ -28,7 +28,8 @@ export function inboxPage() {
       setTimeout(() => cards.classList.remove("settling"), SETTLING_MS);
     }
     shownKeys = wanted.map(([key]) => key);
-    const nothing = () => emptyState("Nothing needs you", "Approvals, unknown outcomes and signals appear here.");
+    const nothing = () =>
+      emptyState("Nothing needs you", "Approvals, unknown outcomes and signals appear here.");
     reconcile(cards, wanted.length ? wanted : [["nothing", nothing]]);
     more.hidden = !inbox.is_cut_short;
   }

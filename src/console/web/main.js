@@ -97,7 +97,9 @@ function setTheme(isDark) {
   };
 }
 
-setTheme(localStorage.theme ? localStorage.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
+setTheme(
+  localStorage.theme ? localStorage.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
+);
 addEventListener("hashchange", navigate);
 addEventListener("acted", refreshNow);
 addEventListener("keydown", useShortcut);

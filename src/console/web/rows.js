@@ -35,7 +35,16 @@ function flatten(row, rows) {
 /** @param {Iterable<Step>} steps In the order of the journal. */
 export function arrange(steps) {
   /** @type {Row} */
-  const root = { key: "", kind: "run", title: "", depth: -1, start_us: 0, end_us: 0, step: null, children: [] };
+  const root = {
+    key: "",
+    kind: "run",
+    title: "",
+    depth: -1,
+    start_us: 0,
+    end_us: 0,
+    step: null,
+    children: [],
+  };
   const tasks = new Map([["", root]]);
 
   /** A task's id starts with that of the task which began it. @param {string} id */

@@ -9,16 +9,28 @@ import * as words from "./words.js";
 
 /** @param {Run} run */
 function askToRetry(run) {
-  const names = { timeout_seconds: "Timeout in seconds", max_tokens: "Tokens", max_model_calls: "Model requests", max_cost: "Cost" };
+  const names = {
+    timeout_seconds: "Timeout in seconds",
+    max_tokens: "Tokens",
+    max_model_calls: "Model requests",
+    max_cost: "Cost",
+  };
   const inputs = Object.entries(names).map(([name, label]) => {
     const [min, step] = name === "max_cost" ? ["0.000001", "any"] : ["1", "1"];
     return { label, input: make("input", { name, type: "number", min, step, placeholder: "As before" }) };
   });
-  const limits = () => inputs.flatMap(({ input }) => (input.value ? [[input.name, input.valueAsNumber]] : []));
+  const limits = () =>
+    inputs.flatMap(({ input }) => (input.value ? [[input.name, input.valueAsNumber]] : []));
   const hasMetLimit = run.status === "budget_exhausted" || run.status === "timed_out";
   const fields = [
-    make("p", {}, "It goes on from just before it failed or was stopped. No write that succeeded is repeated."),
-    ...(hasMetLimit ? inputs.map(({ label, input }) => field(`New limit: ${label.toLowerCase()}`, input)) : []),
+    make(
+      "p",
+      {},
+      "It goes on from just before it failed or was stopped. No write that succeeded is repeated.",
+    ),
+    ...(hasMetLimit
+      ? inputs.map(({ label, input }) => field(`New limit: ${label.toLowerCase()}`, input))
+      : []),
   ];
   const action = () => ({ run: run.id, verb: "retry", limits: Object.fromEntries(limits()) });
   ask("Retry this run?", fields, submitButton("Retry"), action);
@@ -29,7 +41,12 @@ function header(run) {
   /** @param {string} title @param {string} text @param {HTMLElement} confirm @param {string} verb */
   const confirming = (title, text, confirm, verb) => () =>
     ask(title, [make("p", {}, text)], confirm, () => ({ run: run.id, verb }));
-  const resume = confirming("Resume this run?", "It goes on in the console's process.", submitButton("Resume"), "resume");
+  const resume = confirming(
+    "Resume this run?",
+    "It goes on in the console's process.",
+    submitButton("Resume"),
+    "resume",
+  );
   const warning = "It stops and runs its cleanup. A write in flight finishes first, and none is undone.";
   const cancel = confirming("Cancel this run?", warning, submitButton("Cancel the run", "danger"), "cancel");
   const isFinished = words.isFinished(run.status);
@@ -54,13 +71,20 @@ function figures(run) {
     ["Tokens in / out", `${words.count(run.input_tokens)} / ${words.count(run.output_tokens)}`],
     ["Cost", words.cost(run.cost)],
   ];
-  const parts = pairs.map(([name, value]) => make("div", {}, make("dt", "label", name), make("dd", {}, value)));
+  const parts = pairs.map(([name, value]) =>
+    make("div", {}, make("dt", "label", name), make("dd", {}, value)),
+  );
   return make("dl", "panel figures", ...parts);
 }
 
 /** @param {[name: string, panel: HTMLElement][]} panels @param {() => void} onChange */
 function tabs(panels, onChange) {
-  const buttons = panels.map(([name], index) => Object.assign(button(name, () => choose(index)), { role: "tab" }));
+  const buttons = panels.map(([name], index) =>
+    Object.assign(
+      button(name, () => choose(index)),
+      { role: "tab" },
+    ),
+  );
   /** @param {number} chosen */
   function choose(chosen) {
     panels.forEach(([, panel], index) => {
@@ -70,7 +94,12 @@ function tabs(panels, onChange) {
     onChange();
   }
   choose(0);
-  return make("div", {}, make("div", { className: "tabs", role: "tablist" }, ...buttons), ...panels.map(([, panel]) => panel));
+  return make(
+    "div",
+    {},
+    make("div", { className: "tabs", role: "tablist" }, ...buttons),
+    ...panels.map(([, panel]) => panel),
+  );
 }
 
 /**
@@ -98,7 +127,10 @@ export function runPage(runId) {
   /** @param {Run} run @param {string} trouble */
   function showSummary(run, trouble) {
     const place = run.error_place ? ` (${words.placeName(run.error_place)})` : "";
-    const notices = [run.error && run.error + place, trouble && `The console could not go on with it: ${trouble}`];
+    const notices = [
+      run.error && run.error + place,
+      trouble && `The console could not go on with it: ${trouble}`,
+    ];
     /** @param {string} text @returns {[string, () => HTMLElement]} */
     const notice = (text) => [text, () => make("p", "notice bad", text)];
     reconcile(top, [
@@ -116,7 +148,11 @@ export function runPage(runId) {
 
   async function refresh() {
     const { run, trouble, news } = await call("run", { run: runId, ...known });
-    known = { status: run.status, updated_us: run.updated_us, entry_count: news?.entry_count ?? known.entry_count };
+    known = {
+      status: run.status,
+      updated_us: run.updated_us,
+      entry_count: news?.entry_count ?? known.entry_count,
+    };
     showSummary(run, trouble);
     if (!news?.steps.length) return;
     for (const step of news.steps) steps.set(step.number, step);

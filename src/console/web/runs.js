@@ -12,7 +12,12 @@ function linkTo(query, changes) {
 function row(run, query) {
   const link = words.runLink(run.id);
   link.classList.add("stop");
-  const program = { href: linkTo(query, { search: run.program }), title: run.program, className: "quiet", tabIndex: -1 };
+  const program = {
+    href: linkTo(query, { search: run.program }),
+    title: run.program,
+    className: "quiet",
+    tabIndex: -1,
+  };
   return make(
     "tr",
     {},
@@ -20,7 +25,11 @@ function row(run, query) {
     make("td", "id", link),
     make("td", {}, make("a", program, words.fileName(run.program))),
     make("td", "muted", words.moment(run.created_us)),
-    make("td", "number", words.isFinished(run.status) ? words.duration(run.updated_us - run.created_us) : "–"),
+    make(
+      "td",
+      "number",
+      words.isFinished(run.status) ? words.duration(run.updated_us - run.created_us) : "–",
+    ),
     make("td", "number", run.tokens ? words.count(run.tokens) : "–"),
     make("td", "number", words.cost(run.cost)),
   );

@@ -26,14 +26,21 @@ function facts(step, detail) {
     ["Reason", detail.why],
     ["Taken back", step.is_rewound && "By a retry"],
   ];
-  const known = pairs.flatMap(([name, value]) => (value ? [make("dt", {}, name), make("dd", {}, value)] : []));
+  const known = pairs.flatMap(([name, value]) =>
+    value ? [make("dt", {}, name), make("dd", {}, value)] : [],
+  );
   return make("dl", "facts", ...known);
 }
 
 /** @param {Step} step @param {StepDetail} detail */
 function excerpt(step, detail) {
   const lines = detail.excerpt.map(({ line, text }) =>
-    make("div", line === step.place?.line ? "here" : "", make("span", "muted", String(line).padStart(4)), `  ${text}`),
+    make(
+      "div",
+      line === step.place?.line ? "here" : "",
+      make("span", "muted", String(line).padStart(4)),
+      `  ${text}`,
+    ),
   );
   return make("div", "field", make("span", "label", placeName(step.place)), make("pre", "excerpt", ...lines));
 }

@@ -21,14 +21,22 @@ function bar(row, total_us) {
 /** @param {Row} row */
 function took({ step, start_us, end_us }) {
   if (step?.is_open) return "…";
-  return step?.kind === "observation" || step?.kind === "event" ? "" : duration(step?.took_us ?? end_us - start_us);
+  return step?.kind === "observation" || step?.kind === "event"
+    ? ""
+    : duration(step?.took_us ?? end_us - start_us);
 }
 
 /** @param {Row} row @param {number} total_us */
 function cells(row, total_us) {
   const { step } = row;
-  const told = step?.outcome && make("span", step.tone === "plain" ? "muted" : step.tone, ` → ${step.outcome}`);
-  const title = make("span", "title", make("span", `dot ${row.kind}`), make("span", "words", row.title, told));
+  const told =
+    step?.outcome && make("span", step.tone === "plain" ? "muted" : step.tone, ` → ${step.outcome}`);
+  const title = make(
+    "span",
+    "title",
+    make("span", `dot ${row.kind}`),
+    make("span", "words", row.title, told),
+  );
   title.style.paddingLeft = `${Math.min(row.depth, 8) * 16}px`;
   return [
     title,
@@ -66,7 +74,15 @@ export function waterfall(onSelect) {
     const shown = rows.slice(first, first + Math.ceil(innerHeight / ROW_PIXELS) + 2 * SPARE_ROWS);
     /** @param {Row} row @param {number} index */
     const keyOf = (row, index) =>
-      [index, row.key, row.key === selectedKey, row.end_us, row.step?.is_open, row.step?.is_rewound, total_us].join();
+      [
+        index,
+        row.key,
+        row.key === selectedKey,
+        row.end_us,
+        row.step?.is_open,
+        row.step?.is_rewound,
+        total_us,
+      ].join();
     reconcile(
       canvas,
       shown.map((row, offset) => [keyOf(row, first + offset), () => build(row, first + offset)]),
@@ -89,7 +105,16 @@ export function waterfall(onSelect) {
   list.onkeydown = (event) => {
     const page = Math.floor(list.clientHeight / ROW_PIXELS);
     /** @type {Record<string, number>} */
-    const moves = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: page, PageUp: -page, End: rows.length, Home: -rows.length };
+    const moves = {
+      ArrowDown: 1,
+      j: 1,
+      ArrowUp: -1,
+      k: -1,
+      PageDown: page,
+      PageUp: -page,
+      End: rows.length,
+      Home: -rows.length,
+    };
     if (!(event.key in moves) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     select(rows.findIndex((row) => row.key === selectedKey) + moves[event.key]);
