@@ -1,5 +1,9 @@
 #include <cstddef>
 
+#include <sys/resource.h>
+
+#include <algorithm>
+
 #include "cli/command_line.h"
 #include "open/execute/worker.h"
 #include "value/meter.h"
@@ -48,7 +52,21 @@ extern "C" [[gnu::visibility("default")]] void __sanitizer_free_hook(const volat
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 #endif
 
+namespace {
+
+// Each request in flight takes a descriptor. The usual limit of 1,024 is only there for `select`.
+void allow_many_files() {
+  constexpr rlim_t most_files = 65536;
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min(files.rlim_max, most_files));
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace
+
 int main(int argument_count, char** arguments) {
   if (argument_count == 2 && arguments[1] == nexa::open::worker_argument) nexa::open::serve_as_worker();
+  allow_many_files();
   return nexa::cli::run_command_line(argument_count, arguments);
 }

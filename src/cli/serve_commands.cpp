@@ -31,6 +31,7 @@ struct ServeOptions {
   std::int64_t concurrency = 100;
   double read_seconds = 30;
   double grace_seconds = 3;
+  MonitorOption monitor;
 
   void declare(Grammar& grammar) {
     grammar.add_store();
@@ -45,6 +46,7 @@ struct ServeOptions {
         .positive();
     grammar.add("--grace SECONDS", grace_seconds, "How long runs get to finish after a signal (default 3)")
         .not_negative();
+    monitor.declare(grammar);
     add_limits(grammar, limits);
   }
 };
@@ -89,12 +91,10 @@ std::size_t parse_body_size(std::string_view text) {
   return static_cast<std::size_t>(bytes);
 }
 
-// Half of the descriptors are left to the runs. The usual limit of 1,024 is only there for `select`.
+// Half of the descriptors are left to the runs.
 std::size_t allowed_connections() {
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 2 * most_connections));
-  ::setrlimit(RLIMIT_NOFILE, &files);
   return std::min<rlim_t>(files.rlim_cur / 2, most_connections);
 }
 
@@ -115,6 +115,7 @@ int serve_command(Session& session, const ServeOptions& options) {
   session.platform.databases()->warn_of_memory([&session](const std::string& line) { warn(session, line); });
   io::EventLoop& loop = session.platform.loop();
   serve::Application application{loop, host, program, wanted};
+  const auto monitor = options.monitor.start(session, application.worker(), &application.counters());
   const io::Duration grace = run::to_duration(options.grace_seconds, "--grace");
   const Stopper stopper{loop, [&] { application.stop(grace); }};
   for (const std::string& origin : application.origins())

@@ -27,6 +27,20 @@ void warn(Session& session, std::string_view text) {
   session.terminal.write_error(fmt::format("{} {}\n", label, escape_controls(text)));
 }
 
+void MonitorOption::declare(Grammar& grammar) {
+  grammar.add("--monitor [HOST:]PORT", address,
+              "Answer /health and /metrics there (default host: 127.0.0.1)");
+}
+
+std::unique_ptr<serve::Monitor> MonitorOption::start(Session& session, const runtime::Worker& worker,
+                                                     const serve::ServingCounters* serving) const {
+  if (!address) return nullptr;
+  auto monitor = std::make_unique<serve::Monitor>(
+      session.platform.loop(), serve::parse_listen_address(*address), session.platform, worker, serving);
+  session.terminal.write_error(fmt::format("Monitored at {0}/health and {0}/metrics\n", monitor->origin()));
+  return monitor;
+}
+
 Stopper::Stopper(io::EventLoop& loop, const io::Callback& stop) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     listeners_.push_back(loop.on_signal(number, [this, stop, number] {

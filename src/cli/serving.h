@@ -1,11 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/session.h"
 #include "serve/host.h"
+#include "serve/monitor.h"
 
 // What the commands that serve have in common.
 namespace nexa::cli {
@@ -13,6 +17,15 @@ namespace nexa::cli {
 serve::Host host_for(Session& session, const run::Limits& limits);
 
 void warn(Session& session, std::string_view text);
+
+struct MonitorOption {
+  std::optional<std::string> address;
+
+  void declare(Grammar& grammar);
+  // Null without the option.
+  std::unique_ptr<serve::Monitor> start(Session& session, const runtime::Worker& worker,
+                                        const serve::ServingCounters* serving = nullptr) const;
+};
 
 // Calls `stop` at the first signal. A second one then ends the process, which is as safe as any death.
 class Stopper {

@@ -29,16 +29,18 @@ int ui_command(Session& session, const UiOptions& options) {
   serve::Listener listener{serve::parse_listen_address(std::to_string(options.port))};
   session.terminal.print(fmt::format("{}{}\n", listener.origin(), site.root()));
   session.terminal.flush();
-  const serve::HttpServer server{session.platform.loop(),
-                                 std::move(listener),
-                                 {},
-                                 [&](const serve::IncomingRequest& request, const auto& respond) -> io::Pending {
-                                   respond(site.answer(request));
-                                   return nullptr;
-                                 }};
+  const serve::HttpServer server{
+      session.platform.loop(),
+      std::move(listener),
+      {},
+      [&](const serve::IncomingRequest& request, const auto& respond) -> io::Pending {
+        respond(site.answer(request));
+        return nullptr;
+      }};
 
   const Stopper stopper{session.platform.loop(), [&] { attendant.park(); }};
-  session.platform.loop().run_until([&] { return stopper.exit_code() != exit_codes::success && attendant.is_idle(); });
+  session.platform.loop().run_until(
+      [&] { return stopper.exit_code() != exit_codes::success && attendant.is_idle(); });
   return stopper.exit_code();
 }
 

@@ -4,11 +4,12 @@
 
 namespace nexa::cli {
 
-// For runs that nobody is sitting at. With `--json` they print to error output: standard output is for the one
-// object, and a long-lived process's prints are too many to keep for it.
+// For runs that nobody is sitting at. With `--json` they print to error output: standard output is for the
+// one object, and a long-lived process's prints are too many to keep for it.
 class UnattendedConsole final : public io::Console {
  public:
-  explicit UnattendedConsole(Session& session) : terminal_{session.terminal}, is_json_{session.options.json} {}
+  explicit UnattendedConsole(Session& session)
+      : terminal_{session.terminal}, is_json_{session.options.json} {}
 
   void write_output(std::string_view text) override {
     is_json_ ? terminal_.write_error(text) : terminal_.write_output(text);

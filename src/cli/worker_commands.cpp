@@ -6,6 +6,8 @@
 #include "cli/format.h"
 #include "cli/json_report.h"
 #include "cli/loading.h"
+#include "cli/serving.h"
+#include "cli/unattended_console.h"
 #include "jobs/queue.h"
 #include "run/payload.h"
 #include "run/waits.h"
@@ -24,6 +26,7 @@ struct StartOptions {
   double poll_seconds = 1;
   // Parking loses nothing, and must be over before a supervisor's patience is: Docker's lasts 10 s.
   double grace_seconds = 5;
+  MonitorOption monitor;
 
   void declare(Grammar& grammar) {
     program.declare(grammar);
@@ -36,6 +39,7 @@ struct StartOptions {
         .positive();
     grammar.add("--grace SECONDS", grace_seconds, "How long jobs get to finish after SIGTERM (default 5)")
         .not_negative();
+    monitor.declare(grammar);
   }
 };
 
@@ -44,24 +48,6 @@ struct StatusOptions {
     grammar.add_json();
     grammar.add_store();
   }
-};
-
-// With `--json`, standard output is for the one object, and a worker's prints are too many to keep for it.
-class JobConsole final : public io::Console {
- public:
-  explicit JobConsole(Session& session) : terminal_{session.terminal}, is_json_{session.options.json} {}
-
-  void write_output(std::string_view text) override {
-    is_json_ ? terminal_.write_error(text) : terminal_.write_output(text);
-  }
-  void write_error(std::string_view text) override { terminal_.write_error(text); }
-  void flush() override { terminal_.flush(); }
-  bool is_interactive() const override { return false; }
-  io::Pending read_line(std::function<void(std::optional<std::string>)> /*done*/) override { return nullptr; }
-
- private:
-  Terminal& terminal_;
-  bool is_json_;
 };
 
 Value counters_as_json(const runtime::WorkerCounters& counters) {
@@ -90,7 +76,7 @@ int start_command(Session& session, const StartOptions& options) {
   const std::string name = options.worker_id.empty() ? "worker-1" : options.worker_id;
   session.platform.databases()->warn_of_memory([log](const std::string& line) { log("warning: " + line); });
   session.runtime.reuse_settings();
-  JobConsole console{session};
+  UnattendedConsole console{session};
   runtime::Worker worker{session.runtime,
                          program,
                          console,
@@ -98,6 +84,7 @@ int start_command(Session& session, const StartOptions& options) {
                           .concurrency = static_cast<std::size_t>(options.concurrency),
                           .poll_interval = run::to_duration(options.poll_seconds, "--poll-interval"),
                           .log = log}};
+  const auto monitor = options.monitor.start(session, worker);
 
   // The second signal cuts the grace short. A third ends the process, which is as safe as any death.
   int first_signal = 0;

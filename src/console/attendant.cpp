@@ -16,7 +16,8 @@ Value parse_typed(std::string_view text) {
   try {
     return parse_json(text);
   } catch (const Raised& raised) {
-    refuse(R"(that is not JSON: {}. Text needs its own quotes, as in "done")", raised.error.as_error().message);
+    refuse(R"(that is not JSON: {}. Text needs its own quotes, as in "done")",
+           raised.error.as_error().message);
   }
 }
 
@@ -87,7 +88,8 @@ std::string Attendant::go_on_after_word(const journal::RunOrigin& origin) {
 
 std::string Attendant::retry(const journal::RunOrigin& origin, const run::Limits& limits) {
   if (!runtime::host_of(origin).empty()) {
-    refuse("this run's code is in {}; type `nexa retry {}`, then run that again", runtime::host_of(origin), origin.id);
+    refuse("this run's code is in {}; type `nexa retry {}`, then run that again", runtime::host_of(origin),
+           origin.id);
   }
   attend(runtime_.resume(origin.id, {.limits = limits, .is_retry = true}, console_));
   return "The run is tried again here.";

@@ -75,7 +75,8 @@ io::HttpResponse Site::route(const serve::IncomingRequest& request) {
   }
   const std::string_view name = path.substr(root_.size());
   const bool is_call = name.starts_with(call_folder);
-  if (request.method != (is_call ? "POST" : "GET")) return plain_response(405, "That method is not allowed here.");
+  if (request.method != (is_call ? "POST" : "GET"))
+    return plain_response(405, "That method is not allowed here.");
   return is_call ? answer_call(name.substr(call_folder.size()), request.body) : asset_response(name);
 }
 
@@ -105,7 +106,8 @@ Value Site::call(std::string_view name, const Value& request) {
   if (name == "runs") return view_runs(runtime_, request);
   if (name == "run") return follow_run(request);
   if (name == "step") {
-    return view_step(runtime_, runtime_.find_run(member_text(request, "run")).origin.id, count_in(request, "number"));
+    return view_step(runtime_, runtime_.find_run(member_text(request, "run")).origin.id,
+                     count_in(request, "number"));
   }
   if (name == "act") return make_map({{"message", repair_utf8(attendant_.act(request))}});
   runtime::refuse("there is no call `{}`", name);
@@ -121,7 +123,8 @@ Value Site::follow_run(const Value& request) {
   return make_map(
       {{"run", view_run(runtime_, record)},
        {"trouble", repair_utf8(attendant_.trouble_with(record.origin.id))},
-       {"news", is_unchanged ? Value{} : view_steps(runtime_, record.origin.id, count_in(request, "entry_count"))}});
+       {"news",
+        is_unchanged ? Value{} : view_steps(runtime_, record.origin.id, count_in(request, "entry_count"))}});
 }
 
 }  // namespace nexa::console

@@ -24,8 +24,8 @@ std::string_view kind_of(const Entry& entry, const Value& payload) {
   if (entry.kind == EntryKind::Intent) return "write";
   if (entry.kind == EntryKind::Observed) return "observation";
   if (entry.kind != EntryKind::Started) return "event";
-  const bool is_wait =
-      entry.name == "approval" || entry.name == "resolution" || entry.name == "signal" || entry.name == "sleep";
+  const bool is_wait = entry.name == "approval" || entry.name == "resolution" || entry.name == "signal" ||
+                       entry.name == "sleep";
   return is_wait ? "wait" : "read";
 }
 
@@ -104,14 +104,15 @@ Value view_steps(runtime::Runtime& runtime, const std::string& run_id, std::size
   const auto is_new = [&](const Entry* entry) {
     return entry != nullptr && static_cast<std::size_t>(entry - entries.data()) >= known_entries;
   };
-  const bool has_new_rewind =
-      std::ranges::any_of(entries, [&](const Entry& entry) { return entry.kind == EntryKind::Rewound && is_new(&entry); });
+  const bool has_new_rewind = std::ranges::any_of(
+      entries, [&](const Entry& entry) { return entry.kind == EntryKind::Rewound && is_new(&entry); });
 
   std::vector<Value> steps;
   if (entries.size() > known_entries) {
     const runtime::SourceLines sources{runtime.shown_sources(run_id)};
     for (const TimelineStep& step : runtime::make_timeline(entries)) {
-      if (has_new_rewind || is_new(step.entry) || is_new(step.outcome)) steps.push_back(describe(step, sources));
+      if (has_new_rewind || is_new(step.entry) || is_new(step.outcome))
+        steps.push_back(describe(step, sources));
     }
   }
   return make_map({{"steps", make_list(std::move(steps))}, {"entry_count", entries.size()}});

@@ -138,10 +138,9 @@ Value view_run(Runtime& runtime, const RunRecord& record) {
   const run::Report report = runtime::current_report(runtime, record);
   Value view = describe_with_items(runtime, record, report);
   const Value call = member(from_portable(record.origin.invocation), "call");
-  const std::string error = report.error.is_null()
-                                ? report.stop_reason
-                                : fmt::format("{}: {}", member_text(report.error, "kind"),
-                                              member_text(report.error, "message"));
+  const std::string error = report.error.is_null() ? report.stop_reason
+                                                   : fmt::format("{}: {}", member_text(report.error, "kind"),
+                                                                 member_text(report.error, "message"));
   Map& fields = view.own_map();
   fields.set("call", as_text(call));
   fields.set("result", report.result.is_null() ? "" : as_text(report.result));

@@ -4,8 +4,8 @@
 
 #include "runtime/runtime.h"
 
-// What the page reads; `web/types.d.ts` has the shapes. A program's values go as indented text, since a browser
-// would round their integers. Each throws what Runtime does.
+// What the page reads; `web/types.d.ts` has the shapes. A program's values go as indented text, since a
+// browser would round their integers. Each throws what Runtime does.
 namespace nexa::console {
 
 // Indented JSON, or else as it is displayed.

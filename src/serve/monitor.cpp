@@ -19,7 +19,8 @@ class Exposition {
  public:
   void begin(std::string_view name, std::string_view help) {
     name_ = name;
-    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, name.ends_with("_total") ? "counter" : "gauge");
+    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
+                         name.ends_with("_total") ? "counter" : "gauge");
   }
   void add(std::string_view label, std::string_view value, std::int64_t number) {
     text_ += fmt::format("{}{{{}=\"{}\"}} {}\n", name_, label, value, number);
@@ -39,11 +40,14 @@ class Exposition {
 void describe_worker(Exposition& out, const runtime::Worker& worker) {
   const runtime::WorkerCounters& counters = worker.counters();
   out.add_single("nexa_runs_at_work", "Runs in this process now.", static_cast<std::int64_t>(worker.load()));
-  out.add_single("nexa_store_up", "Whether the store answered when it was last used.", worker.reaches_store() ? 1 : 0);
+  out.add_single("nexa_store_up", "Whether the store answered when it was last used.",
+                 worker.reaches_store() ? 1 : 0);
   out.add_single("nexa_store_failures_total", "Times that the store failed.", counters.store_failures);
   out.add_single("nexa_runs_taken_total", "Runs and jobs taken from the queues.", counters.runs_taken);
-  out.add_single("nexa_runs_finished_total", "Of those, runs that ended and are no jobs.", counters.runs_finished);
-  out.add_single("nexa_runs_suspended_total", "Of those, runs and jobs that came to wait.", counters.runs_suspended);
+  out.add_single("nexa_runs_finished_total", "Of those, runs that ended and are no jobs.",
+                 counters.runs_finished);
+  out.add_single("nexa_runs_suspended_total", "Of those, runs and jobs that came to wait.",
+                 counters.runs_suspended);
   out.add_single("nexa_faults_total", "Times that a run could not go on here.", counters.faults);
   out.begin("nexa_job_attempts_total", "Attempts that ended in this process.");
   out.add("outcome", "completed", counters.jobs_completed);
@@ -68,7 +72,8 @@ void describe_store(Exposition& out, journal::Store& store) {
   out.begin("nexa_stored_runs", "Runs in the whole store. Interrupted ones count as running.");
   for (int number = 0; number <= static_cast<int>(journal::Status::Cancelled); ++number) {
     const auto status = static_cast<journal::Status>(number);
-    if (status != journal::Status::Interrupted) out.add("status", name_of(status), static_cast<std::int64_t>(runs[status]));
+    if (status != journal::Status::Interrupted)
+      out.add("status", name_of(status), static_cast<std::int64_t>(runs[status]));
   }
   out.begin("nexa_stored_jobs", "Jobs in the whole store.");
   for (const auto& [status, count] : jobs.as_map()) out.add("status", status.text(), count.as_int());
@@ -85,7 +90,8 @@ HttpServer Monitor::listen(io::EventLoop& loop, const ListenAddress& address) {
   origin_ = listener.origin();
   HttpLimits limits{.max_body_bytes = 0, .max_connections = most_connections};
   // On a network, a scraper may know this machine by any name.
-  if (!io::is_loopback(address.host)) limits.admits = [](std::string_view, const auto& origin) { return !origin; };
+  if (!io::is_loopback(address.host))
+    limits.admits = [](std::string_view, const auto& origin) { return !origin; };
   return {loop, std::move(listener), std::move(limits),
           [this](const IncomingRequest& request, const HttpServer::Respond& respond) -> io::Pending {
             respond(answer(request));
@@ -95,9 +101,11 @@ HttpServer Monitor::listen(io::EventLoop& loop, const ListenAddress& address) {
 
 io::HttpResponse Monitor::answer(const IncomingRequest& request) const {
   const std::string_view path = cut(request.target, "?").first;
-  if (path == "/metrics") return {200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, metrics()};
+  if (path == "/metrics")
+    return {200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, metrics()};
   if (path != "/health") return plain_response(404, "There are /health and /metrics.");
-  return worker_.reaches_store() ? plain_response(200, "ok") : plain_response(503, "the store does not answer");
+  return worker_.reaches_store() ? plain_response(200, "ok")
+                                 : plain_response(503, "the store does not answer");
 }
 
 std::string Monitor::metrics() const {

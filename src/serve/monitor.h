@@ -9,8 +9,8 @@ namespace nexa::serve {
 
 struct ServingCounters;
 
-// `/health` and Prometheus's `/metrics` for a worker or a server. They have a port of their own, so they clash
-// with no route and need not be public.
+// `/health` and Prometheus's `/metrics` for a worker or a server. They have a port of their own, so they
+// clash with no route and need not be public.
 class Monitor {
  public:
   // All that it is given outlives it. `serving` is null for a worker.

@@ -1,5 +1,8 @@
 #include "support/percent.h"
 
+#include <fmt/core.h>
+
+#include <cctype>
 #include <charconv>
 
 namespace nexa {
@@ -20,6 +23,19 @@ std::string percent_decode(std::string_view text) {
     bytes += static_cast<char>(byte);
   }
   return bytes;
+}
+
+std::string percent_encode(std::string_view text, std::string_view also_kept) {
+  std::string encoded;
+  for (const char byte : text) {
+    if (is_word_byte(byte) || byte == '-' || byte == '.' || byte == '~' ||
+        also_kept.find(byte) != also_kept.npos) {
+      encoded += byte;
+    } else {
+      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+    }
+  }
+  return encoded;
 }
 
 }  // namespace nexa

@@ -53,30 +53,6 @@ Value parse_multipart(std::string_view boundary, std::string_view body) {
 
 }  // namespace
 
-std::string percent_decode(std::string_view text) {
-  std::string decoded;
-  for (std::size_t index = 0; index < text.size(); ++index) {
-    const char* digits = text.data() + index + 1;
-    unsigned char byte = 0;
-    const bool is_escape = text[index] == '%' && index + 2 < text.size() &&
-                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += is_escape ? static_cast<char>(byte) : text[index];
-    index += is_escape ? 2 : 0;
-  }
-  return decoded;
-}
-
-std::string percent_encode(std::string_view text) {
-  std::string encoded;
-  for (const char each : text) {
-    const auto byte = static_cast<unsigned char>(each);
-    const bool is_plain = (byte < 128 && std::isalnum(byte) != 0) ||
-                          std::string_view{"-._~"}.find(each) != std::string_view::npos;
-    encoded += is_plain ? std::string{each} : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
-}
-
 std::optional<Segments> split_path(std::string_view path) {
   Segments segments;
   for (const std::string_view part : split(path, "/")) {

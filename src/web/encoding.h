@@ -6,14 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "support/percent.h"
 #include "value/objects.h"
 
 // The small formats of the web.
 namespace nexa::web {
-
-// A `%` that starts no escape stays as it is. The result may not be UTF-8.
-std::string percent_decode(std::string_view text);
-std::string percent_encode(std::string_view text);
 
 // The decoded segments of a path, without the empty ones.
 using Segments = std::vector<std::string>;

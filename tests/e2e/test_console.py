@@ -11,7 +11,12 @@ from desk import PAY, desk, receipt
 from playwright.sync_api import expect, sync_playwright
 from workspace import PATIENCE_SECONDS, wait_until
 
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
@@ -48,7 +53,9 @@ def visit(nexa, browser):
         page = context.new_page()
         page.on("pageerror", problems.append)
         page.on("dialog", problems.append)
-        page.on("request", lambda request: request.url.startswith(console.url) or problems.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith(console.url) or problems.append(request.url)
+        )
         page.goto(console.url + place)
         return page
 
@@ -71,8 +78,12 @@ def status_of(page):
     return page.locator(".run-head .pill")
 
 
-def test_a_refund_is_approved_its_unknown_outcome_resolved_and_the_run_finishes(nexa, ledger, clerk, either_store, visit):
-    nexa("run", nexa.program(desk('Clerk.run("Refund A1")', "requires_approval: true")), "--id", "job", code=3)
+def test_a_refund_is_approved_its_unknown_outcome_resolved_and_the_run_finishes(
+    nexa, ledger, clerk, either_store, visit
+):
+    nexa(
+        "run", nexa.program(desk('Clerk.run("Refund A1")', "requires_approval: true")), "--id", "job", code=3
+    )
     ledger.plan.append("hang up")
     page = visit()
 
@@ -144,7 +155,9 @@ def test_the_keyboard_alone_edits_an_approval_and_no_integer_is_rounded(nexa, le
 
 
 def test_a_run_is_signalled_denied_retried_and_cancelled(nexa, visit):
-    nexa.program('flow main { wait_for("go"); assert not approve("Sure?"); std.fs.read("later.txt"); wait_for("end") }')
+    nexa.program(
+        'flow main { wait_for("go"); assert not approve("Sure?"); std.fs.read("later.txt"); wait_for("end") }'
+    )
     nexa("run", "program.nx", "--id", "job", code=3)
     page = visit("#/run/job")
 
@@ -162,7 +175,9 @@ def test_a_run_is_signalled_denied_retried_and_cancelled(nexa, visit):
 
 
 def test_a_killed_run_is_found_by_filter_and_resumed(nexa, visit):
-    nexa.program('flow main { for n in range(300) { std.fs.exists("x") }; while not std.fs.exists("go") { sleep_ms(50) } }')
+    nexa.program(
+        'flow main { for n in range(300) { std.fs.exists("x") }; while not std.fs.exists("go") { sleep_ms(50) } }'
+    )
     process = nexa.start("run", "program.nx", "--id", "killed")
     wait_until(lambda: "killed" in nexa("runs").stdout)
     nexa.kill(process)

@@ -34,7 +34,9 @@ def get(url):
 
 def metrics(monitor):
     families = text_string_to_metric_families(get(f"{monitor}/metrics")[1])
-    return {(sample.name, *sample.labels.values()): sample.value for each in families for sample in each.samples}
+    return {
+        (sample.name, *sample.labels.values()): sample.value for each in families for sample in each.samples
+    }
 
 
 def test_a_server_counts_its_requests_and_jobs(nexa):

@@ -9,7 +9,7 @@
 
 #include "run/effect.h"
 #include "stdlib/moment.h"
-#include "stdlib/percent_encoding.h"
+#include "support/percent.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/display.h"
