@@ -16,6 +16,7 @@ class Commons {
   io::Loop& loop() { return loop_; }
   io::HttpClient& http() { return *http_; }
   io::Processes& processes() { return *processes_; }
+  data::Databases& databases() { return databases_; }
   const vm::Library& library() const { return library_; }
 
   std::shared_ptr<journal::Store> store(const std::string& location, const config::Environment& environment);
@@ -29,6 +30,7 @@ class Commons {
   io::EventLoop& loop_;
   std::unique_ptr<io::HttpClient> http_;
   std::unique_ptr<io::Processes> processes_;
+  data::Databases databases_{loop_};
   vm::Library library_;
   std::map<std::string, std::shared_ptr<const runtime::Program>> programs_;
   std::map<std::string, std::weak_ptr<journal::Store>> stores_;
@@ -56,6 +58,7 @@ class ChannelPlatform final : public runtime::Platform {
   const config::Environment& environment() const override { return surroundings_.environment; }
   const std::string& working_folder() const override { return surroundings_.working_folder; }
   std::string user_name() const override { return runtime::local_user_name(); }
+  data::Databases* databases() override { return &commons_.databases(); }
   run::SpanSink* spans() override { return commons_.spans(environment()); }
   journal::Store& store() override;
   bool has_store() const override;

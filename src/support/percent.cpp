@@ -2,10 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <charconv>
 
 namespace nexa {
+namespace {
+
+bool is_unreserved(char byte) {
+  const bool is_letter = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+  return is_letter || (byte >= '0' && byte <= '9') || byte == '-' || byte == '.' || byte == '_' ||
+         byte == '~';
+}
+
+}  // namespace
 
 std::string percent_decode(std::string_view text) {
   std::string bytes;
@@ -28,8 +36,7 @@ std::string percent_decode(std::string_view text) {
 std::string percent_encode(std::string_view text, std::string_view also_kept) {
   std::string encoded;
   for (const char byte : text) {
-    if (is_word_byte(byte) || byte == '-' || byte == '.' || byte == '~' ||
-        also_kept.find(byte) != also_kept.npos) {
+    if (is_unreserved(byte) || also_kept.find(byte) != also_kept.npos) {
       encoded += byte;
     } else {
       encoded += fmt::format("%{:02X}", static_cast<unsigned char>(byte));

@@ -175,9 +175,12 @@ def test_a_run_is_signalled_denied_retried_and_cancelled(nexa, visit):
 
 
 def test_a_killed_run_is_found_by_filter_and_resumed(nexa, visit):
-    nexa.program(
-        'flow main { for n in range(300) { std.fs.exists("x") }; while not std.fs.exists("go") { sleep_ms(50) } }'
-    )
+    nexa.program("""
+        flow main {
+            for n in range(300) { std.fs.exists("x") }
+            while not std.fs.exists("go") { sleep_ms(50) }
+        }
+    """)
     process = nexa.start("run", "program.nx", "--id", "killed")
     wait_until(lambda: "killed" in nexa("runs").stdout)
     nexa.kill(process)

@@ -206,3 +206,11 @@ def test_the_manual_runs(shell):
     shell.write("manual.py", "\n".join(script))
     printed = shell.finish(shell.start_python("manual.py"), 0).stdout.splitlines()
     assert printed == re.findall(r"print\(.*\)  # (.*)", "\n".join(script)) != []
+
+
+def test_a_program_called_from_python_keeps_its_data():
+    program = nexa.loads("""
+        kv counts = open("counts.db")
+        flow count() { kv_incr(counts, "calls") }
+    """)
+    assert [program.count(), program.count.execute(id="second").result] == [1, 2]
