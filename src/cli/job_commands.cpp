@@ -10,6 +10,7 @@
 #include "cli/json_report.h"
 #include "jobs/control.h"
 #include "jobs/queue.h"
+#include "runtime/step_words.h"
 #include "support/unicode.h"
 #include "value/display.h"
 
@@ -84,7 +85,7 @@ int with_job(Session& session, const std::string& id, int (*act)(Session&, const
 
 std::string call_of(Session& session, const Job& job) {
   const Value arguments = member(jobs::describe_job(session.platform.store(), job), "args");
-  return format_call(job.name, arguments, characters_of_argument);
+  return runtime::format_call(job.name, arguments, characters_of_argument);
 }
 
 // Empty if there is nothing for a person to do.

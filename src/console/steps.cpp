@@ -59,7 +59,8 @@ Value describe(const TimelineStep& step, const runtime::SourceLines& sources) {
   const Entry& last = step.outcome != nullptr ? *step.outcome : entry;
   const Value payload = run::peek_payload(entry);
   const Value outcome = outcome_of(step, payload);
-  const runtime::Told told = outcome.is_null() ? runtime::Told{} : describe_outcome(entry, payload, outcome);
+  const runtime::Told told =
+      outcome.is_null() ? runtime::Told{} : runtime::describe_outcome(entry, payload, outcome);
   const bool is_request = runtime::is_model_request(payload);
   return make_map({{"number", step.number},
                    {"kind", kind_of(entry, payload)},
