@@ -49,7 +49,10 @@ def test_text_is_sent_when_asked_for_but_never_a_secret(nexa, ledger, clerk, col
     nexa("run", nexa.program(desk(main)), code=1)
 
     (message,) = json.loads(collector.named("chat clerk")[0].attributes["gen_ai.input.messages"])
-    assert message == {"role": "user", "parts": [{"type": "text", "content": "Refund Z77 [secret:MY_TOKEN]"}]}
+    assert message == {
+        "role": "user",
+        "parts": [{"type": "text", "content": "Refund Z77 [secret:$MY_TOKEN]"}],
+    }
     tool = collector.named("execute_tool refund")[0].attributes
     assert json.loads(tool["gen_ai.tool.call.arguments"]) == {"order": "Z77", "cents": 7700}
     (run,) = collector.named(RUN)

@@ -211,6 +211,6 @@ def test_the_manual_runs(shell):
 def test_a_program_called_from_python_keeps_its_data():
     program = nexa.loads("""
         kv counts = open("counts.db")
-        flow count() { kv_incr(counts, "calls") }
+        flow count() { return kv_incr(counts, "calls") }
     """)
     assert [program.count(), program.count.execute(id="second").result] == [1, 2]
