@@ -16,7 +16,7 @@ from pathlib import Path
 
 from measure import KIT, Failure, allow_many_files, measure, mock_model, mock_stats, model_variables
 
-PROGRAMS = KIT / "runtime"
+PROGRAMS = KIT / "programs"
 LIMIT_S = 300
 
 

@@ -3,6 +3,7 @@ import { itemCards } from "./cards.js";
 import { conversation } from "./conversation.js";
 import { button, codeBlock, field, make, reconcile } from "./dom.js";
 import { ask, submitButton } from "./forms.js";
+import { arrange } from "./rows.js";
 import { stepPanel } from "./step.js";
 import { waterfall } from "./waterfall.js";
 import * as words from "./words.js";
@@ -114,7 +115,8 @@ export function runPage(runId) {
   const detail = stepPanel(runId);
   const timeline = waterfall(detail.show);
   const talk = conversation();
-  const showTalk = () => talk.element.hidden || talk.show([...steps.values()]);
+  const inTaskOrder = () => arrange(steps.values()).rows.flatMap((row) => row.step ?? []);
+  const showTalk = () => talk.element.hidden || talk.show(inTaskOrder());
   const views = tabs(
     [
       ["Timeline", make("div", "split", timeline.element, detail.element)],
