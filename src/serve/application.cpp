@@ -103,8 +103,9 @@ Application::Application(io::EventLoop& loop, const Host& host,
   if (declares_auth(*program)) ensure_secret(host.runtime.platform(), *auth_);
 
   worker_.emplace(host.runtime, program, *console_, options.worker);
-  const SiteServer::Shared shared{host, program, *auth_,
-                                  runs_.emplace(host, program, *worker_, *console_, counters_), counters_};
+  const SiteServer::Shared shared{
+      host, program, *auth_, runs_.emplace(host, program, *worker_, *console_, counters_, options.limits),
+      counters_};
   for (std::size_t index = 0; index < sites.size(); ++index) {
     origins_.push_back(listeners[index].origin());
     SiteServer& site = sites_.emplace_back(shared, std::move(sites[index]), index, origins_.back(),

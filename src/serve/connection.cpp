@@ -20,8 +20,6 @@ constexpr std::size_t read_bytes = std::size_t{64} << 10U;
 // At one turn of the loop.
 constexpr std::uint64_t file_piece_bytes = std::uint64_t{1} << 20U;
 constexpr std::size_t max_stream_backlog = std::size_t{16} << 20U;
-// The server holds so many of the largest requests at once while they arrive, and then takes only small ones.
-constexpr std::size_t most_full_requests = 100;
 
 bool has_body(int status) {
   return status != 204 && status != 304;

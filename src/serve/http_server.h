@@ -25,6 +25,9 @@ struct IncomingRequest {
   std::string peer;
 };
 
+// A server holds so many of the largest requests at once, and then takes only small ones.
+inline constexpr std::size_t most_full_requests = 100;
+
 struct HttpLimits {
   std::size_t max_head_bytes = std::size_t{64} << 10U;
   std::size_t max_body_bytes = std::size_t{10} << 20U;

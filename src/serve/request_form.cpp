@@ -1,6 +1,7 @@
 #include "serve/request_form.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "io/digest.h"
@@ -34,6 +35,20 @@ Value header_map(const io::Headers& headers) {
   return map;
 }
 
+// Routes ignore empty segments and needless escapes, so middleware that looks at the path must not see them.
+std::string spell_path(const web::Segments& path) {
+  std::string spelt;
+  for (const std::string& segment : path) spelt.append("/").append(percent_encode(segment, "!$&'()*+,;=:@"));
+  return spelt.empty() ? "/" : spelt;
+}
+
+// A proxy or gateway says on whose behalf it asks, as in `X-Forwarded-User` or `X-Tenant-Id`.
+bool names_caller(std::string_view header) {
+  constexpr auto signs = std::to_array<std::string_view>({"user", "email", "tenant", "account"});
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return contains(header, sign); }) &&
+         !contains(header, "user-agent") && !header.starts_with("sec-") && !web::is_credential_header(header);
+}
+
 // Whoever stays the same when a token is renewed, or a user logs in again.
 Value caller_of(const Value& request, const Value& identity) {
   const Value claims = member(identity, "jwt");
@@ -49,17 +64,20 @@ Value caller_of(const Value& request, const Value& identity) {
   // The program may check credentials of its own. Cookies come and go, so they count only without another.
   const Value headers = member(request, "headers");
   for (const auto& [name, value] : headers.as_map()) {
-    if (name.text() != "cookie" && web::is_credential_header(name.text())) caller.own_map().set(name, value);
+    // A proxy signs its assertion anew for each request.
+    if (name.text() != "cookie" && web::is_credential_header(name.text()) &&
+        !contains(name.text(), "assertion"))
+      caller.own_map().set(name, value);
   }
   return caller.as_map().empty() ? member(headers, "cookie") : caller;
 }
 
 }  // namespace
 
-Value to_request(const IncomingRequest& incoming, const std::string& id) {
-  const auto [path, query] = cut(incoming.target, "?");
+Value to_request(const IncomingRequest& incoming, const web::Segments& path, const std::string& id) {
+  const std::string_view query = cut(incoming.target, "?").second;
   return make_map({{"method", incoming.method},
-                   {"path", path},
+                   {"path", spell_path(path)},
                    {"url", incoming.target},
                    {"query", query},
                    {"query_params", web::parse_query(query)},
@@ -76,8 +94,11 @@ bool add_request(RequestCall& call, const Value& request, const runtime::Program
                  const run::Secrets& secrets) {
   call.headers = member(request, "headers");
   const Value identity = member(call.invocation, "identity");
+  std::size_t count = 0;
   // Such a value is stored anyway, or as a reference, and a resumed run may well compare the two.
   const auto is_known = [&](std::string_view value) {
+    // Each costs a search of the body, so those that are found there count too.
+    if (++count > web::max_credentials) return false;
     const std::string redacted = secrets.redact_text(std::string{value});
     if (redacted != value) return redacted.starts_with("[secret:") && redacted.ends_with(']');
     return contains(member_text(request, "url"), value) || contains(member_text(request, "body"), value) ||
@@ -95,12 +116,17 @@ bool add_request(RequestCall& call, const Value& request, const runtime::Program
     call.invocation.own_map().set("withheld", std::move(names));
   }
   call.invocation.own_map().set("request", std::move(stored));
-  return call.credentials.size() <= web::max_credentials;
+  return count <= web::max_credentials;
 }
 
 std::string keyed_run_id(const Value& request, const Value& identity, std::string_view route) {
-  const Value key = member(member(request, "headers"), "idempotency-key");
-  const Value scope = make_list({route, member(request, "method"), caller_of(request, identity), key});
+  const Value headers = member(request, "headers");
+  Value names = make_map();
+  for (const auto& [name, value] : headers.as_map()) {
+    if (names_caller(name.text())) names.own_map().set(name, value);
+  }
+  const Value scope = make_list({route, member(request, "method"), caller_of(request, identity), names,
+                                 member(headers, "idempotency-key")});
   return io::sha256_hex(to_json(scope, {.sort_keys = true})).substr(0, keyed_id_digits);
 }
 

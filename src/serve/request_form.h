@@ -12,7 +12,7 @@
 namespace nexa::serve {
 
 // Its target and body are UTF-8. `id` is also its run's.
-Value to_request(const IncomingRequest& incoming, const std::string& id);
+Value to_request(const IncomingRequest& incoming, const web::Segments& path, const std::string& id);
 
 // What a run needs in order to answer a request.
 struct RequestCall {

@@ -22,6 +22,10 @@ std::string id_of(const RequestCall& call) {
   return std::string{member_text(member(call.invocation, "request"), "id")};
 }
 
+std::size_t body_size(const Value& request) {
+  return member_text(request, "body").size();
+}
+
 std::string title_of(const Value& request) {
   return fmt::format("{} {}", member_text(request, "method"), member_text(request, "path"));
 }
@@ -65,14 +69,28 @@ class RequestRuns::Repeat final : public io::Activity {
 };
 
 RequestRuns::RequestRuns(const Host& host, std::shared_ptr<const runtime::Program> program,
-                         runtime::Worker& worker, io::Console& console, ServingCounters& counters)
-    : host_{host}, program_{std::move(program)}, worker_{worker}, console_{console}, counters_{counters} {
+                         runtime::Worker& worker, io::Console& console, ServingCounters& counters,
+                         const HttpLimits& limits)
+    : host_{host},
+      program_{std::move(program)},
+      worker_{worker},
+      console_{console},
+      counters_{counters},
+      limits_{limits} {
   const config::Environment& environment = host.runtime.platform().environment();
   const auto setting = environment.find("NEXA_DETAILED_ERRORS");
   shows_details_ = setting != environment.end() && setting->second == "1";
 }
 
+bool RequestRuns::has_room_for(const RequestCall& call) const {
+  const std::size_t size = body_size(member(call.invocation, "request"));
+  return run_count_ < 2 * limits_.max_connections &&
+         (size <= limits_.max_head_bytes ||
+          body_bytes_ + size <= most_full_requests * limits_.max_body_bytes);
+}
+
 void RequestRuns::start(RequestCall call, std::shared_ptr<Reply> reply) {
+  if (!has_room_for(call)) return reply->send_error(503);
   const runtime::StartOptions options{
       .limits = host_.limits, .ignores_twin = true, .request_id = id_of(call)};
   auto execution = host_.runtime.start(program_, call.invocation, options, console_);
@@ -92,6 +110,10 @@ bool RequestRuns::try_once(const RequestCall& call, const std::shared_ptr<Reply>
   runtime::Runtime& runtime = host_.runtime;
   try {
     const std::optional<journal::RunRecord> record = runtime.platform().store().find(run_id);
+    if (!record && !has_room_for(call)) {
+      reply->send_error(503);
+      return true;
+    }
     if (!record) {
       const runtime::StartOptions options{.id = run_id, .limits = host_.limits, .request_id = run_id};
       attend(runtime.start(program_, call.invocation, options, console_), call, reply);
@@ -134,8 +156,12 @@ void RequestRuns::attend(std::unique_ptr<runtime::Execution> execution, RequestC
   run->attachments().get<agent::TextListener>().hear = [&client = *reply](std::string_view text) {
     client.show_text(text);
   };
+  ++run_count_;
+  body_bytes_ += body_size(member(call.invocation, "request"));
   auto ended = [this, request = member(call.invocation, "request"), reply = std::move(reply), is_replay](
                    runtime::Execution& done, const run::Ending& ending) {
+    --run_count_;
+    body_bytes_ -= body_size(request);
     const Status status = ending.report.status;
     if (ending.fault) return fail(request, *reply, ending.fault->what());
     if (status == Status::Interrupted && !ending.is_stored) return reply->send_error(503);

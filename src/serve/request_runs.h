@@ -16,7 +16,7 @@ class RequestRuns {
  public:
   // All of these outlive it, and it outlives the worker's runs.
   RequestRuns(const Host& host, std::shared_ptr<const runtime::Program> program, runtime::Worker& worker,
-              io::Console& console, ServingCounters& counters);
+              io::Console& console, ServingCounters& counters, const HttpLimits& limits);
 
   void start(RequestCall call, std::shared_ptr<Reply> reply);
   // For a request with an Idempotency-Key, whose `id` may name a run already. It waits for that run's
@@ -32,6 +32,8 @@ class RequestRuns {
  private:
   class Repeat;
 
+  // Runs outlast their clients, so the limit on connections does not bound them.
+  bool has_room_for(const RequestCall& call) const;
   // False if the run is at work somewhere, so that there is nothing to say yet.
   bool try_once(const RequestCall& call, const std::shared_ptr<Reply>& reply);
   void attend(std::unique_ptr<runtime::Execution> execution, RequestCall call, std::shared_ptr<Reply> reply,
@@ -47,6 +49,10 @@ class RequestRuns {
   runtime::Worker& worker_;
   io::Console& console_;
   ServingCounters& counters_;
+  HttpLimits limits_;
+  // Of the runs that are at work.
+  std::size_t run_count_ = 0;
+  std::size_t body_bytes_ = 0;
   bool shows_details_;
   bool is_stopping_ = false;
   std::size_t repeat_count_ = 0;

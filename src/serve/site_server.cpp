@@ -71,7 +71,7 @@ io::Pending SiteServer::handle(const IncomingRequest& incoming, HttpServer::Resp
   } else {
     Value request;
     try {
-      request = to_request(incoming, io::random_hex(request_id_bytes));
+      request = to_request(incoming, *path, io::random_hex(request_id_bytes));
       return route(request, *path, reply);
     } catch (const std::runtime_error& failure) {
       shared_.runs.fail(request, *reply, failure.what());
@@ -90,13 +90,13 @@ io::Pending SiteServer::route(Value request, const web::Segments& path, const st
   }
 
   const Value identity = identify(request);
-  if (web::any_covers(site_.auth_guards, path)) {
-    if (const Value objection = web::objection_to(identity, method); !objection.is_null()) {
-      reply->send(objection);
-      return nullptr;
-    }
-    reply->add_headers({{"cache-control", "private"}});
-  }
+  const auto passes_guards = [&](const web::Segments& asked) {
+    if (!web::any_covers(site_.auth_guards, asked)) return true;
+    const Value objection = web::objection_to(identity, method);
+    objection.is_null() ? reply->add_headers({{"cache-control", "private"}}) : reply->send(objection);
+    return objection.is_null();
+  };
+  if (!passes_guards(path)) return nullptr;
   if (login_ && method == "POST" && path == web::Segments{"auth", "logout"}) {
     is_forged_logout(request, identity) ? reply->send_error(403) : login_->log_out(identity, reply);
     return nullptr;
@@ -105,8 +105,15 @@ io::Pending SiteServer::route(Value request, const web::Segments& path, const st
   const bool has_body = !member_text(request, "body").empty();
   web::Target target = site_.resolve(method, path, has_body, false);
   const bool is_declared = target.kind == Kind::Handler && !target.rule->is_semantic();
-  const bool is_file = !is_declared && files_.open(path).has_value();
+  const std::optional<StaticFile> file = is_declared ? std::nullopt : files_.open(path);
+  const bool is_file = file.has_value();
   if (is_file) target = site_.resolve(method, path, has_body, true);
+  if (file && file->is_index) {
+    // A folder stands for its index, which may have a guard of its own.
+    web::Segments index = path;
+    index.emplace_back(index_name);
+    if (!passes_guards(index)) return nullptr;
+  }
 
   if (target.kind == Kind::Handler || target.kind == Kind::Choice || web::any_covers(site_.middleware, path))
     return run_code(std::move(request), identity, target, is_file, reply);

@@ -79,7 +79,8 @@ std::optional<StaticFile> StaticFiles::open_in(const web::Rule& folder, const we
   const fs::path root = fs::canonical(fs::path{working_folder_} / folder.folder, failure);
   if (failure || !std::ranges::all_of(names, is_plain_name)) return std::nullopt;
   fs::path asked = root / join(names, "/");
-  if (fs::is_directory(asked, failure)) asked /= "index.html";
+  const bool is_index = fs::is_directory(asked, failure);
+  if (is_index) asked /= index_name;
 
   const fs::path real = fs::canonical(asked, failure);
   // One that lies outside starts with `..`.
@@ -94,7 +95,8 @@ std::optional<StaticFile> StaticFiles::open_in(const web::Rule& folder, const we
   if (!file || ::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return StaticFile{
       std::move(file), static_cast<std::uint64_t>(status.st_size), type_of(asked),
-      fmt::format(R"("{:x}-{:x}-{:x}")", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec)};
+      fmt::format(R"("{:x}-{:x}-{:x}")", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+      is_index};
 }
 
 }  // namespace nexa::serve

@@ -11,12 +11,16 @@
 
 namespace nexa::serve {
 
+inline constexpr std::string_view index_name = "index.html";
+
 struct StaticFile {
   io::Descriptor descriptor;
   std::uint64_t size = 0;
   std::string_view content_type;
   // Changes when the file does.
   std::string entity_tag;
+  // The path was that of its folder.
+  bool is_index = false;
 };
 
 // The `static` folders of one server.

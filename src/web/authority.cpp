@@ -111,10 +111,11 @@ std::optional<journal::Record> Authority::find(std::string_view kind, std::strin
 
 std::string Authority::open_session(const Value& user, journal::Change& change) {
   const std::string id = io::random_hex(secret_bytes);
+  const std::int64_t now = now_seconds();
   const Value session = make_map({{"user", user},
                                   {"data", make_map()},
-                                  {"created_at", now_seconds()},
-                                  {"expires_at", now_seconds() + settings_.session_ttl}});
+                                  {"created_at", now},
+                                  {"expires_at", now + settings_.session_ttl}});
   const io::Duration expiry = clock_.wall_time() + std::chrono::seconds{settings_.session_ttl};
   change.records.put.push_back({.key = std::string{session_records} + io::sha256_hex(id),
                                 .value = to_portable(session),

@@ -61,14 +61,15 @@ struct Withholder {
 }  // namespace
 
 bool is_credential_header(std::string_view lower_case_name) {
-  constexpr auto signs =
-      std::to_array<std::string_view>({"authorization", "cookie", "api-key", "api_key", "apikey", "token",
-                                       "secret", "password", "subscription-key"});
+  constexpr auto signs = std::to_array<std::string_view>(
+      {"authorization", "cookie", "api-key", "api_key", "apikey", "token", "secret", "password",
+       "subscription-key", "access-key", "auth-key", "jwt", "credential"});
   const auto holds = [&](std::string_view sign) {
     return lower_case_name.find(sign) != std::string_view::npos;
   };
   // A CSRF token is of no use without its cookie.
-  return std::ranges::any_of(signs, holds) && !holds("csrf") && !holds("xsrf");
+  return (std::ranges::any_of(signs, holds) || lower_case_name.ends_with("-auth")) && !holds("csrf") &&
+         !holds("xsrf");
 }
 
 Value withhold_credentials(const Value& headers, const std::function<bool(std::string_view)>& is_known,

@@ -55,18 +55,24 @@ class Dispatch {
       const Value before = member(request_, "path");
       if (Value response = co_await run_middleware(task_, *next, request_); !response.is_null())
         co_return response;
-      if (before.text() != member_text(request_, "path")) path = path_of(request_);
+      // The route that a model chose is the one that answers, so all of its guards apply.
+      if (!is_chosen_ && before.text() != member_text(request_, "path")) path = path_of(request_);
     }
   }
 
   vm::Routine<Value> check_identity(const Segments& path) {
-    // The server has seen to the path that was sent.
-    if (!is_chosen_ && member_text(request_, "path") == member_text(sent_, "path")) co_return Value{};
+    // The server has seen to the method and path that were sent.
+    const bool has_sent_method = member_text(request_, "method") == member_text(sent_, "method");
+    if (!is_chosen_ && has_sent_method && member_text(request_, "path") == member_text(sent_, "path"))
+      co_return Value{};
     bool is_guarded = any_covers(site_.auth_guards, path);
     const std::shared_ptr<const AuthSettings> settings = co_await auth_settings(task_);
     for (const std::string& guarded : settings->protected_paths) is_guarded |= rule_for(guarded).covers(path);
     if (!is_guarded) co_return Value{};
-    co_return objection_to(task_.attachments().get<Visit>().identity, member_text(sent_, "method"));
+    const Value& identity = task_.attachments().get<Visit>().identity;
+    const Value objection = objection_to(identity, member_text(sent_, "method"));
+    if (!objection.is_null()) co_return objection;
+    co_return objection_to(identity, member_text(request_, "method"));
   }
 
   vm::Routine<Value> choose() {

@@ -40,6 +40,7 @@ PROGRAM = """
         route POST "/check" => fn(req) => verify_csrf(req, req.body)
         group "/app" {
             require_auth "/"
+            middleware fn(req) { req.method = req.query_params.get("_method", req.method); req }
             route GET "/who" => fn(req) => agent_auth_context(req)
             route GET "/form" => fn(req) => [csrf_token(req), csrf_field(req)]
             route POST "/keep" => keep
@@ -155,6 +156,7 @@ def test_a_request_that_relies_on_the_cookie_needs_the_csrf_token(nexa, provider
         ("", {"x-csrf-token": others}),
     ]:
         assert server.post("/app/keep", body, cookie | headers).status == 403
+    assert server.get("/app/keep?_method=POST", cookie).status == 403
     assert server.post("/app/keep", "a=1", cookie | {"x-csrf-token": own}).json == {"a": "1"}
     assert server.post("/app/keep", f"b=2&_csrf={own}", cookie).json == {"a": "1", "b": "2", "_csrf": own}
     assert [server.post("/check", each, cookie).json for each in (own, others, "")] == [True, False, False]

@@ -19,6 +19,7 @@ PROGRAM = """
         route GET "/" => fn() => "fine"
         route POST "/" => fn(req) => [len(req.body), req.headers.get("x-late")]
         route GET "/spin" => spin
+        route POST "/hold" => fn() { while true { time.sleep(9) } }
     }
 """
 HEAD = b"POST / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
@@ -42,6 +43,7 @@ def test_malformed_and_oversized_requests_are_refused_while_others_are_served(ne
         (HEAD + b"x: " + b"v" * 65536 + b"\r\n\r\n", 431),
         (HEAD + many_fields + b"\r\n", 431),
         (HEAD + b"Cookie: " + b"; ".join(b"c%d=value%d" % (n, n) for n in range(300)) + b"\r\n\r\n", 431),
+        (HEAD + b"Cookie: " + b"c=v; " * 300 + b"\r\nContent-Length: 1\r\n\r\nv", 431),
         (b"\x16\x03\x01\x02\x00\r\n\r\n", 400),
         (b"GET / HTTP/1.1\r\n\r\n", 400),
         (b"GET nowhere HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n", 400),
@@ -76,6 +78,16 @@ def test_unfinished_uploads_cannot_take_all_memory(nexa):
     for upload in uploads:
         upload.close()
     wait_until(lambda: server.post("/", b"x" * 250000).status == 200)
+
+
+def test_runs_at_work_cannot_take_all_memory(nexa):
+    nexa.environment["NEXA_MAX_BODY_SIZE"] = "66000"
+    server = serve(nexa, PROGRAM, "--read-timeout", 600)
+    request = HEAD.replace(b"/", b"/hold", 1) + b"Content-Length: 66000\r\n\r\n" + b"x" * 66000
+    uploads = [server.open(request) for _ in range(101)]
+    refused, _, _ = select.select(uploads, [], [], PATIENCE_SECONDS)
+    assert status_of(refused[0].recv(100)) == 503
+    assert server.post("/", "small").json[0] == 5
 
 
 def test_a_slow_request_is_refused_while_others_are_served(nexa):

@@ -201,6 +201,29 @@ def test_middleware_goes_on_changes_or_stops(nexa):
     assert server.get("/sneak").status == 401
 
 
+def test_middleware_sees_one_spelling_of_each_path(nexa):
+    server = serve(
+        nexa,
+        """
+        server 8080 {
+            middleware fn(req) => if req.path == "/admin" { null } else { req }
+            route GET "/admin" => fn() => "open"
+            route GET "/echo/{x}" => fn(req) => [req.path, req.url]
+        }
+        """,
+    )
+    for path in ("/admin", "//admin", "/admin/", "/%61dmin", "/admin?x"):
+        assert server.get(path).status == 403, path
+    assert server.get("//echo/%61@%c3%a9%2f/").json == ["/echo/a@%C3%A9%2F", "//echo/%61@%c3%a9%2f/"]
+
+
+def test_the_guard_of_an_index_holds_for_its_folder(nexa):
+    nexa.write("public/index.html", "private")
+    nexa.write("public/a.txt", "open")
+    server = serve(nexa, 'server 8080 { static "/" from "public"  require_auth "/index.html" }')
+    assert [server.get(path).status for path in ("/index.html", "/", "/a.txt")] == [401, 401, 200]
+
+
 def test_static_files_stay_inside_their_folder(nexa):
     for name in ("outside.txt", "public/.env", "public/.git/config", "public/in/x.txt", "public-not/x.txt"):
         nexa.write(name, "private")
@@ -320,7 +343,7 @@ def test_agents_and_chains_get_the_body_in_a_fresh_conversation(nexa):
 
 
 def test_a_model_chooses_among_semantic_routes_whose_guards_still_apply(nexa):
-    choices = {"money back": "/refunds", "raise": "/staff/pay", "weather": "_"}
+    choices = {"money back": "/refunds", "raise": "/staff/pay", "weather": "_", "keys": "/safe/open"}
     script(
         nexa,
         *(
@@ -336,12 +359,18 @@ def test_a_model_chooses_among_semantic_routes_whose_guards_still_apply(nexa):
         server 8080 {
             semantic route "/refunds" => Refunds
             group "/staff" { require_auth "/"  semantic route "/pay" => Refunds }
+            group "/safe" {
+                middleware fn(req) { req.path = "/elsewhere"; req }
+                middleware fn(req) => null
+                semantic route "/open" => Refunds
+            }
         }
         """,
     )
     assert server("PUT", "/refunds", "x").text == server.get("/refunds").text == "refunded"
     assert server.post("/help", "money back").text == "refunded"
     assert [server.post("/help", body).status for body in ("raise", "weather", "")] == [401, 404, 404]
+    assert server.post("/help", "keys").status == 403
 
 
 def test_a_streamed_agent_answers_with_events_if_they_are_asked_for(nexa):

@@ -94,7 +94,11 @@ def test_repeats_under_a_key_share_one_run(nexa, ledger):
     server.post("/other", "A-1", KEY)
     server.post("/pay", "A-1", KEY | {"Authorization": "Bearer somebody-else"})
     server.post("/pay", "A-1", KEY | {"Cookie": "sid=a-third-caller"})
-    assert ledger.orders() == ["A-1"] * 5
+    for user in ("ann", "bob"):
+        for attempt in ("1", "2"):
+            varying = {"User-Agent": attempt, "X-Proxy-Jwt-Assertion": f"signed-anew-{attempt}"}
+            server.post("/pay", "A-1", KEY | {"X-Forwarded-User": user} | varying)
+    assert ledger.orders() == ["A-1"] * 7
 
 
 def test_a_client_that_leaves_cancels_nothing(nexa, ledger):
@@ -165,6 +169,8 @@ CREDENTIALS = {
     "Authorization": "Bearer tok-5f1c2b7e9d",
     "X-Api-Key": "key-77ab01c3e4",
     "Cookie": "sid=cookie-91d0e5aa3c; short=q7z9",
+    "X-Auth": "own-4d2e8f6a10",
+    "X-Proxy-Jwt-Assertion": "signed-0b7c3e5d92",
 }
 
 
@@ -195,7 +201,7 @@ def test_credentials_are_seen_live_and_never_stored(nexa, ledger):
     nexa("approve", waiting.run_id, "--all")
     assert (nexa.read("after.txt"), len(ledger.orders())) == ("body", 1)
     nexa("replay", waiting.run_id)
-    for value in ("tok-5f1c2b7e9d", "key-77ab01c3e4", "cookie-91d0e5aa3c", "q7z9"):
+    for value in ("5f1c2b7e9d", "77ab01c3e4", "91d0e5aa3c", "q7z9", "4d2e8f6a10", "0b7c3e5d92"):
         assert value.encode() not in stored_bytes(nexa)
         assert value not in server.errors
 
