@@ -1,11 +1,13 @@
 #include "console/attendant.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/text.h"
 #include "value/json.h"
+#include "value/portable.h"
 
 namespace nexa::console {
 namespace {
@@ -21,7 +23,22 @@ Value parse_typed(std::string_view text) {
   }
 }
 
-void record_word(runtime::Operator& desk, std::string_view verb, const Value& request) {
+// A second signal would be kept, and would answer the run's next wait.
+std::string awaited_signal(const runtime::Runtime& runtime, const runtime::Operator& desk,
+                           std::string_view id) {
+  const std::string& run_id = desk.record().origin.id;
+  const std::vector<run::PendingItem> items = desk.pending("signal");
+  const auto item = std::ranges::find(items, id, &run::PendingItem::id);
+  const auto answers_it = [&](const journal::Message& message) {
+    return member_text(from_portable(message.body), "signal") == item->name;
+  };
+  if (item == items.end() || std::ranges::any_of(runtime.platform().store().inbox(run_id), answers_it))
+    refuse("run {} has been sent that signal already", run_id);
+  return item->name;
+}
+
+void record_word(const runtime::Runtime& runtime, runtime::Operator& desk, std::string_view verb,
+                 const Value& request) {
   const std::string text{member_text(request, "text")};
   const std::string reason{member_text(request, "reason")};
   const auto item = [&](std::string_view kind) { return desk.find_item(kind, member_text(request, "item")); };
@@ -39,7 +56,8 @@ void record_word(runtime::Operator& desk, std::string_view verb, const Value& re
   } else if (verb == "never_happened") {
     desk.resolve_as_never_happened(item("unknown"), reason);
   } else if (verb == "signal") {
-    desk.signal(std::string{member_text(request, "name")}, trim(text).empty() ? Value{} : parse_typed(text));
+    desk.signal(awaited_signal(runtime, desk, member_text(request, "item")),
+                trim(text).empty() ? Value{} : parse_typed(text));
   } else if (verb == "cancel") {
     desk.cancel();
   } else {
@@ -66,7 +84,7 @@ std::string Attendant::act(const Value& request) {
     attend(runtime_.resume(origin.id, {}, console_));
     return "The run goes on here.";
   }
-  record_word(desk, verb, request);
+  record_word(runtime_, desk, verb, request);
   return "Recorded. " + go_on_after_word(origin);
 }
 

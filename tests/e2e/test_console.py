@@ -142,6 +142,7 @@ def test_the_keyboard_alone_edits_an_approval_and_no_integer_is_rounded(nexa, le
     for key in ["Tab", "Enter"]:
         page.keyboard.press(key)
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    expect(page.locator("dialog")).to_have_count(0)
 
     page.keyboard.press("r")
     expect(page.get_by_role("row", name="job")).to_contain_text("Completed")
@@ -162,6 +163,11 @@ def test_a_run_is_signalled_denied_retried_and_cancelled(nexa, visit):
     page = visit("#/run/job")
 
     press(page, "Send signal")
+    expect(status_of(page)).to_have_text("Needs approval")
+    # The second half of a double click, which began on an earlier card.
+    page.get_by_role("button", name="Approve").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
     press(page, "Deny…")
     press(page, "Deny")
     expect(status_of(page)).to_have_text("Failed")
@@ -169,6 +175,7 @@ def test_a_run_is_signalled_denied_retried_and_cancelled(nexa, visit):
     press(page, "Retry…")
     press(page, "Retry")
     expect(page.get_by_role("article", name="end")).to_be_visible()
+    expect(status_of(page)).to_have_text("Waiting")
     press(page, "Cancel…")
     press(page, "Cancel the run")
     expect(status_of(page)).to_have_text("Cancelled")
@@ -214,6 +221,17 @@ def test_a_request_without_the_token_or_from_another_site_is_refused(nexa):
     assert console.request(urlsplit(console.url).path + "api/act")[0] == 405
     assert console.url.startswith("http://127.0.0.1:")
     assert nexa.json("show", "job")["status"] == "waiting_approval"
+
+
+def test_a_wait_takes_one_signal_however_often_it_is_sent(nexa):
+    nexa.program('flow main { wait_for("go"); wait_for("go") }')
+    (item,) = nexa.json("run", "program.nx", "--id", "job", code=3)["pending"]
+    console = Console(nexa, "--no-resume")
+    word = {"run": "job", "verb": "signal", "item": item["id"]}
+
+    assert [console.call("act", **word)[0] for _ in range(2)] == [200, 400]
+    nexa("resume", "job", code=3)
+    assert console.call("act", **word)[0] == 400
 
 
 def test_a_repeated_approval_decides_nothing_else_and_a_signal_parks_the_run(nexa, ledger):

@@ -110,7 +110,7 @@ function unknownBody(run, item) {
  */
 function signalBody(run, item) {
   const text = jsonInput("", "null");
-  const action = () => ({ run: run.id, verb: "signal", name: item.name, text: text.value });
+  const action = () => ({ run: run.id, item: item.id, verb: "signal", text: text.value });
   return actionForm(action, [field("Value, as JSON", text)], [submitButton("Send signal")]);
 }
 

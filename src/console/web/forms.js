@@ -29,7 +29,11 @@ export function actionForm(action, fields, buttons, done = () => {}) {
 
 /** @param {string} label */
 export function submitButton(label, className = "primary") {
-  return make("button", { type: "submit", className }, label);
+  /** The second half of a double click may land on the next card. @param {MouseEvent} event */
+  const onclick = (event) => {
+    if (event.detail > 1) event.preventDefault();
+  };
+  return make("button", { type: "submit", className, onclick }, label);
 }
 
 /**

@@ -93,7 +93,6 @@ interface Action {
   run: string;
   verb: string;
   item?: string;
-  name?: string;
   text?: string;
   reason?: string;
   limits?: Record<string, number>;
