@@ -117,6 +117,13 @@ async def run_flow(
     The run stays the same when the workflow is retried or reset, or continues as new. `options` go to
     `execute_activity`.
     """
+    if workflow.info().cron_schedule:
+        # All of its firings have the same first run id, so all but the first would do nothing.
+        raise ApplicationError(
+            "a cron workflow cannot name its runs; start it from a Schedule",
+            type="Refusal",
+            non_retryable=True,
+        )
     call = Call(f"{workflow.info().first_execution_run_id}/{key}", arguments or {}, list(decisions))
     defaults: dict[str, Any] = {
         "start_to_close_timeout": timedelta(days=1),

@@ -1,11 +1,12 @@
 """Spans for OpenTelemetry."""
 
 import json
+import re
 
 import pytest
 from collector import Collector
 from desk import desk
-from workspace import wait_until
+from workspace import PATIENCE_SECONDS, wait_until
 
 RUN = "invoke_workflow program.nx"
 AGENT = f"{RUN} > invoke_agent Clerk"
@@ -16,6 +17,7 @@ ONE_REFUND = [RUN, AGENT, f"{AGENT} > chat clerk", f"{AGENT} > chat clerk", f"{A
 def collector(nexa):
     with Collector() as server:
         nexa.environment["OTEL_EXPORTER_OTLP_ENDPOINT"] = server.url
+        nexa.environment["OTEL_EXPORTER_OTLP_TIMEOUT"] = str(PATIENCE_SECONDS * 1000)
         yield server
 
 
@@ -37,7 +39,7 @@ def test_runs_agent_calls_requests_and_tools_are_spans_without_their_text(nexa, 
         sum(request["gen_ai.usage.input_tokens"] for request in requests) == report["usage"]["input_tokens"]
     )
     assert collector.named("execute_tool refund")[0].attributes["gen_ai.tool.call.id"] == "call_1"
-    assert "Z77" not in collector.everything()
+    assert not re.search(r'Refund|"Z77"|receipt', collector.everything())
 
 
 def test_text_is_sent_when_asked_for_but_never_a_secret(nexa, ledger, clerk, collector):

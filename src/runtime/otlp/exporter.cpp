@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cstdio>
 
@@ -19,10 +20,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t spans_in_a_batch = 512;
 // With message text, a span can be large, and collectors refuse more than 4 MiB.
 constexpr std::size_t spans_in_a_batch_with_content = 16;
-constexpr std::size_t most_batches_waiting = 64;
+constexpr std::size_t most_bytes_waiting = std::size_t{64} << 20U;
 constexpr io::Duration batch_delay = 1s;
-constexpr io::Duration request_timeout = 10s;
-constexpr io::Duration patience_at_exit = 3s;
 constexpr std::size_t longest_response = std::size_t{1} << 20U;
 
 struct Settings {
@@ -30,7 +29,19 @@ struct Settings {
   io::Headers headers;
   std::vector<run::Attribute> resource;
   bool wants_content = false;
+  io::Duration request_timeout = 10s;
+  io::Duration patience_at_exit = 3s;
 };
+
+// Roughly, in memory.
+std::size_t size_of(const run::EndedSpan& span) {
+  std::size_t size = sizeof span + span.name.size() + (span.failure ? span.failure->size() : 0);
+  for (const auto& [key, value] : span.attributes) {
+    const auto* text = std::get_if<std::string>(&value);
+    size += sizeof(run::Attribute) + key.size() + (text != nullptr ? text->size() : 0);
+  }
+  return size;
+}
 
 class Variables {
  public:
@@ -92,7 +103,7 @@ class Exporter final : public run::SpanSink {
 
   ~Exporter() override {
     bool is_late = false;
-    const io::Pending patience = loop_.after(patience_at_exit, [&] { is_late = true; });
+    const io::Pending patience = loop_.after(settings_.patience_at_exit, [&] { is_late = true; });
     is_leaving_ = true;
     send_batch();
     loop_.run_until([&] { return !sending_ || is_late; });
@@ -100,8 +111,8 @@ class Exporter final : public run::SpanSink {
   }
 
   void take(run::EndedSpan span) override {
-    if (waiting_.size() >= most_batches_waiting * spans_in_a_batch)
-      return note_loss("the collector is too slow");
+    if (waiting_bytes_ >= most_bytes_waiting) return note_loss("the collector is too slow");
+    waiting_bytes_ += size_of(span);
     waiting_.push_back(std::move(span));
     go_on();
   }
@@ -130,8 +141,9 @@ class Exporter final : public run::SpanSink {
                             .url = settings_.url,
                             .headers = settings_.headers,
                             .body = encode(std::span{waiting_}.first(count), settings_.resource),
-                            .timeout = request_timeout,
+                            .timeout = settings_.request_timeout,
                             .max_body_bytes = longest_response};
+    for (const run::EndedSpan& span : std::span{waiting_}.first(count)) waiting_bytes_ -= size_of(span);
     waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(count));
     sending_ = http_.send(std::move(request), [this](const io::HttpResult& result) { end_batch(result); });
   }
@@ -154,6 +166,7 @@ class Exporter final : public run::SpanSink {
   io::Loop& loop_;
   io::HttpClient& http_;
   std::vector<run::EndedSpan> waiting_;
+  std::size_t waiting_bytes_ = 0;
   io::Pending timer_;
   io::Pending sending_;
   bool is_leaving_ = false;
@@ -176,6 +189,11 @@ std::unique_ptr<run::SpanSink> make_exporter(const config::Environment& environm
   }
   settings.headers = parse_pairs(variables.of_exporter("HEADERS"));
   settings.headers.emplace_back("Content-Type", "application/x-protobuf");
+  const std::string timeout = variables.of_exporter("TIMEOUT");
+  std::uint32_t milliseconds = 0;
+  std::from_chars(timeout.data(), timeout.data() + timeout.size(), milliseconds);
+  if (milliseconds > 0)
+    settings.request_timeout = settings.patience_at_exit = std::chrono::milliseconds{milliseconds};
   settings.resource = describe_resource(variables);
   const std::string content = to_lower(variables.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"));
   settings.wants_content = content == "true" || content == "span_only" || content == "span_and_event";
