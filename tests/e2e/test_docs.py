@@ -1,8 +1,11 @@
 """The examples and links of the manual are right. docs/contributing.md says how to mark an example."""
 
+import json
 import re
+import shlex
 
 import pytest
+from test_help import commands_under
 from workspace import REPOSITORY
 
 PAGES = sorted([*REPOSITORY.glob("README.md"), *REPOSITORY.glob("docs/*.md")])
@@ -55,6 +58,39 @@ def test_relative_links_resolve(page):
         if not target.exists() or (anchor and target.suffix == ".md" and anchor not in anchors_of(target)):
             broken.append(link)
     assert broken == []
+
+
+def blocks_of(*languages):
+    fences = (fence for page in PAGES for fence in FENCE.finditer(page.read_text()))
+    return [(fence[2], unindented(fence)) for fence in fences if fence[2] in languages]
+
+
+def command_lines():
+    """What follows `nexa` in a shell block, up to a pipe, a redirection or a comment."""
+    for language, text in blocks_of("sh", "console"):
+        for line in text.replace("\\\n", "").splitlines():
+            if language == "sh" or line.startswith("$ "):
+                yield from re.findall(
+                    r"(?:^(?:\$ )?|[|&(] ?|KILL \d+ |\bbuild/)nexa (\w(?:'[^']*'|[^|<>&#;)'])*)", line
+                )
+
+
+def test_every_command_line_parses(nexa):
+    lines = set(command_lines())
+    assert len(lines) > 20
+    for line in lines:
+        # Words that are left over are the parser's last complaint, and nothing runs.
+        complaint = nexa(*shlex.split(line), "--surplus", code=2).stderr
+        assert complaint.startswith("error: The following argument was not expected: --surplus\n"), line
+
+
+def test_every_json_block_parses():
+    assert [json.loads(re.sub(r"\A//.*", "", text)) for _, text in blocks_of("json")]
+
+
+def test_the_page_of_commands_has_every_command(nexa):
+    named = set(re.findall(r"(?:\| |, )`([a-z-]+)", (REPOSITORY / "docs/commands.md").read_text()))
+    assert set(commands_under(nexa)) - named == set()
 
 
 def test_the_page_of_builtins_is_current(nexa):
