@@ -1,10 +1,12 @@
 #include "data/handles.h"
 
 #include <array>
+#include <optional>
 
 #include "data/builtins.h"
 #include "data/effects.h"
 #include "io/postgres.h"
+#include "journal/sqlite_path.h"
 #include "run/sandbox/confinement.h"
 #include "stdlib/outside.h"
 #include "support/text.h"
@@ -54,11 +56,9 @@ Address to_address(std::string_view url) {
   if (io::postgres::is_url(url)) return {Engine::Postgres, std::string{url}};
   if (url.starts_with("sqlite://")) url = cut(url, "://").second;
   if (url == ":memory:" || url == "/:memory:") return {};
-  // The text is not shown, since it may hold a password.
-  const auto has = [&](std::string_view part) { return url.find(part) != std::string_view::npos; };
-  if (url.empty() || has("://") || has("password=") || has({"\0", 1})) {
+  if (const std::optional<std::string_view> fault = journal::find_fault_in_sqlite_path(url)) {
     raise(kinds::database, "the URL {}; give `postgres://...`, the path of a SQLite file, or `:memory:`",
-          url.empty() ? "is empty" : "is of no known form");
+          *fault);
   }
   return {Engine::Sqlite, std::string{url}};
 }

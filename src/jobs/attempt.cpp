@@ -82,7 +82,13 @@ bool is_failure(Task& root, const vm::Completion& completion) {
   return completion.failed && (!stop || stop->status == journal::Status::Failed);
 }
 
-Routine<> give_up(Task& root, const Job& job, Value on_failure, Value error) {
+std::string message_of(Task& root, const Value& error) {
+  const std::optional<run::RunStop>& stop = root.scheduler().run_stop();
+  if (stop && stop->reason.empty()) return fmt::format("exit({})", stop->exit_code.value_or(1));
+  return error.as_error().message;
+}
+
+Routine<> give_up(Task& root, const Job& job, Value on_failure, std::string message) {
   // A retry takes back all from the mark on, so nothing of `perform` may come after it.
   co_await root.scheduler().outlast_other_tasks(root, true);
   // What it writes when the job dies again is no repeat, and needs keys of its own.
@@ -91,7 +97,7 @@ Routine<> give_up(Task& root, const Job& job, Value on_failure, Value error) {
   const Task::Level level{root, id};
   const Value attempts = run::observe(root, give_up_mark, make_map(), [&] { return Value{job.attempts}; });
 
-  std::vector<Value> arguments{error.as_error().message, attempts};
+  std::vector<Value> arguments{message, attempts};
   arguments.resize(std::min(arguments.size(), vm::function_info(on_failure)->parameters.size()));
   // The root's stack has been unwound down to the globals, so the call gets a task of its own.
   const std::shared_ptr<Task> handler = root.spawn([&job, on_failure, arguments](Task& task) {
@@ -128,7 +134,10 @@ Routine<Value> attempt_job(Task& root, Value arguments) {
   // The count changes only in the commit that takes the run back, so a replay decides the same.
   if (is_failure(root, completion) && job.is_on_last_attempt() && !declared->on_failure.is_null()) {
     stay.is_past_top_level = true;
-    co_await give_up(root, job, declared->on_failure, completion.value);
+    const std::string message = message_of(root, completion.value);
+    stay.given_up_for = root.secrets().redact_text(message);
+    const Routine<> giving_up = give_up(root, job, declared->on_failure, message);
+    co_await giving_up;
   }
   co_return std::move(completion).unwrap();
 }

@@ -40,6 +40,7 @@ class JobLease final : public journal::Lease {
   void commit(Commit commit, Done done) override {
     Job& job = stay_->job;
     if (commit.summary) {
+      if (stay_->given_up_for) overrule_exit(*commit.summary);
       if (commit.summary->status == RunStatus::Failed) heed_late_cancellation(commit, *commit.summary);
       follow(*commit.summary);
     } else if (job.has_open_attempt) {
@@ -56,6 +57,13 @@ class JobLease final : public journal::Lease {
   void on_message(io::Callback listener) override { lease_->on_message(std::move(listener)); }
 
  private:
+  // `exit(0)` in `on_failure` would otherwise make a success of a job that is dead.
+  void overrule_exit(RunSummary& summary) const {
+    if (summary.status != RunStatus::Completed) return;
+    summary = with_report(summary, {.status = RunStatus::Failed, .stop_reason = *stay_->given_up_for},
+                          summary.updated_us);
+  }
+
   // A message wakes no run that has ended, so this one would otherwise wait out the backoff.
   void heed_late_cancellation(Commit& commit, RunSummary& summary) {
     for (const journal::Message& message : lease_->inbox()) {

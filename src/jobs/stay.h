@@ -28,6 +28,8 @@ struct Stay {
   bool has_expired = false;
   // The top-level statements are behind it.
   bool is_past_top_level = false;
+  // Set once `on_failure` is called: the message, without its secrets.
+  std::optional<std::string> given_up_for;
   std::optional<Tally> tally;
 };
 

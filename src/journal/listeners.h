@@ -13,12 +13,13 @@ class Listeners {
   [[nodiscard]] io::Pending add(io::Callback callback) {
     auto listener = std::make_unique<Listener>();
     listener->callback = std::make_shared<io::Callback>(std::move(callback));
+    forget_ended();
     callbacks_.push_back(listener->callback);
     return listener;
   }
 
   bool is_empty() {
-    std::erase_if(callbacks_, [](const auto& callback) { return callback.expired(); });
+    forget_ended();
     return callbacks_.empty();
   }
 
@@ -33,6 +34,10 @@ class Listeners {
   struct Listener final : io::Activity {
     std::shared_ptr<io::Callback> callback;
   };
+
+  void forget_ended() {
+    std::erase_if(callbacks_, [](const auto& callback) { return callback.expired(); });
+  }
 
   std::vector<std::weak_ptr<io::Callback>> callbacks_;
 };

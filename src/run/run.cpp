@@ -9,6 +9,7 @@
 #include "run/farewells.h"
 #include "run/matching.h"
 #include "run/payload.h"
+#include "run/quick_read.h"
 #include "run/replay_checks.h"
 #include "run/rewind.h"
 #include "run/waits.h"
@@ -226,6 +227,7 @@ vm::Routine<> Run::check_rest_of_journal() {
 // Gives Completed for any ending that the tasks reach by themselves.
 vm::Routine<Status> Run::go_on() {
   begin_live_work();
+  QuickRead quick_read{boundary_, recorder_, world_.loop, [this] { wake(); }};
   while (!scheduler_.is_finished()) {
     if (std::exchange(is_poll_due_, false)) inbox_.poll();
 
@@ -236,15 +238,16 @@ vm::Routine<Status> Run::go_on() {
     } else if (std::optional<Arrival> arrival = next_arrival()) {
       boundary_.record(*arrival, break_in_turn());
       co_await commit(false);
+      quick_read.note_commit();
       deliver(*arrival);
       boundary_.start_reads();
     } else if (scheduler_.has_ready_task()) {
       if (!run_slice(unlimited_turns)) continue;
       co_await commit_and_start();
       co_await next_turn();
-    } else if (recorder_.is_durable() &&
-               (recorder_.has_work() || boundary_.has_unstarted() || is_summary_due())) {
-      co_await commit_and_start();
+    } else if (recorder_.is_durable() && ((recorder_.has_work() && !quick_read.is_waiting()) ||
+                                          boundary_.has_unstarted() || is_summary_due())) {
+      if (is_summary_due() || !quick_read.start()) co_await commit_and_start();
     } else if (!boundary_.is_only_awaiting_operators()) {
       world_.console.flush();
       wake_for_summary();

@@ -78,7 +78,8 @@ bool is_secret_name(std::string_view name) {
 
 Secrets::Secrets(const config::Configuration& configuration) : configuration_{configuration} {
   for (const auto& [name, value] : configuration.environment()) {
-    const bool has_password = io::postgres::is_url(value) && io::postgres::without_password(value) != value;
+    const std::string_view url = trim(value);
+    const bool has_password = io::postgres::is_url(url) && io::postgres::without_password(url) != url;
     if (is_secret_name(name) || has_password) remember("$" + name, value);
   }
   // A program may come across a key, say in a file that it reads, before anything has asked for that key.

@@ -10,6 +10,7 @@
 #include "io/curl_client.h"
 #include "io/postgres.h"
 #include "journal/postgres_store.h"
+#include "journal/sqlite_path.h"
 #include "runtime/otlp/exporter.h"
 #include "runtime/refusal.h"
 #include "support/text.h"
@@ -65,10 +66,13 @@ LocalPlatform::LocalPlatform(std::string store_location)
     store_location_ = named->second;
   }
   if (store_location_.empty()) store_location_ = ".nexa/store.sqlite3";
-  if (store_location_.find("://") != std::string::npos && !io::postgres::is_url(store_location_)) {
+  if (io::postgres::is_url(store_location_)) return;
+  if (store_location_.find("://") != std::string::npos) {
     refuse("a `{}://` store is not supported; give the path of a SQLite file, or a postgres:// URL",
            cut(store_location_, "://").first);
   }
+  if (const auto fault = journal::find_fault_in_sqlite_path(store_location_))
+    refuse("the store's location {}; give the path of a SQLite file, or a postgres:// URL", *fault);
 }
 
 std::string local_user_name() {

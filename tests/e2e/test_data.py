@@ -302,8 +302,35 @@ def test_postgres_types_and_statements_of_its_own(postgres):
     )
 
 
+MISTYPED = {
+    "sqlite:shop.db": "no known form",
+    "file:shop.db": "no known form",
+    "sqlite::memory:": "no known form",
+    ":MEMORY:": "no known form",
+    "postgres:shop": "no known form",
+    "host=127.0.0.1 dbname=shop": "no known form",
+    "shop.db?mode=ro": "options after `?`",
+    '"shop.db"': "quotation mark",
+    "\ufeffshop.db": "invisible character",
+    "shop.db\u00a0": "invisible character",
+    "~/shop.db": "only a shell expands",
+}
+
+
+def test_a_mistyped_place_is_refused_and_makes_no_file(nexa):
+    nexa.write("places.json", json.dumps([*MISTYPED, " sqlite://fine.db\r\n", "12:00 a=b.db"]))
+    lines = Database(nexa, "sqlite").run("""
+        for place in json.loads(std.fs.read("places.json")) { print(failure(fn() => connect(place))) }
+    """)
+    assert_lines(lines, *MISTYPED.values(), "no error", "no error")
+    for place, cause in (MISTYPED | {"runs.db\r": "invisible character"}).items():
+        assert cause in nexa("run", "program.nx", env=nexa.environment | {"NEXA_STORE": place}, code=2).stderr
+    made = {path.name for path in nexa.folder.iterdir() if not path.name.endswith(("-wal", "-shm"))}
+    assert made == {".nexa", "places.json", "program.nx", "fine.db", "12:00 a=b.db"}
+
+
 def test_a_password_is_neither_stored_nor_shown(postgres, nexa):
-    nexa.environment["WRONG"] = postgres.url.replace(PASSWORD, "another-password")
+    nexa.environment["WRONG"] = " " + postgres.url.replace(PASSWORD, "another-password")
     lines = postgres.run("""
         print(connect(os.getenv("URL")), shop, kv_incr(store, "n"))
         print(failure(fn() => connect(os.getenv("WRONG"))))

@@ -33,10 +33,10 @@ def kill(nexa, killer):
     return kill_at
 
 
-def every_kill(kill, reset):
+def every_kill(kill, reset, stride=5 if IS_SANITIZED else 1):
     count = 0
     for side in ("BEFORE", "AFTER"):
-        for commit in itertools.count(1, 5 if IS_SANITIZED else 1):
+        for commit in itertools.count(1, stride):
             print(side, commit)
             reset()
             if not kill(side, commit):
@@ -54,7 +54,7 @@ def entries(nexa):
 def kill_at_intent(database, kill, name, reset):
     """Leaves the run with that write's intent as its last entry, and nothing done about it."""
     commit = 1
-    while True:
+    for _ in range(200):
         database.sql(reset)
         kill("AFTER", commit)
         count = sum(entry["name"] == name for entry in entries(database.nexa))
@@ -62,7 +62,7 @@ def kill_at_intent(database, kill, name, reset):
             return
         # A slow run may make a commit more, so this one can have gone too far.
         commit += 1 if count == 0 else -1
-        assert 0 < commit < 100
+    pytest.fail(f"no kill came just after the intent of {name}")
 
 
 def test_counts_are_exact_after_a_kill_at_any_commit(database, nexa, kill):
@@ -105,6 +105,17 @@ def test_memory_is_rebuilt_after_a_kill_at_any_commit(nexa, kill):
     """)
     for _ in every_kill(kill, lambda: None):
         assert nexa.json(*RUN)["result"] == [[{"n": 2}], 6, []]
+
+
+def test_a_slow_query_is_in_the_journal_while_it_runs(nexa):
+    Database(nexa, "sqlite").program("""
+        query(shop, "SELECT 1")
+        print("before")
+        query_one(shop, "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n FROM c) SELECT count(*) FROM c")
+    """)
+    process = nexa.start(*RUN)
+    wait_until(lambda: any(entry["name"] == "db.query_one" for entry in entries(nexa)))
+    assert nexa.kill(process).stdout == "before\n"
 
 
 WITHDRAW = """
@@ -221,7 +232,8 @@ def test_a_role_that_cannot_make_the_table_makes_ordinary_writes(nexa, kill):
     nexa.environment["URL"] += f"?options=-crole%3D{role}"
     database.program('execute(shop, "INSERT INTO t VALUES (1)")')
     codes = set()
-    for _ in every_kill(kill, lambda: database.sql("DELETE FROM t")):
+    # Only the kills on either side of the write leave it in doubt, so none may be passed over.
+    for _ in every_kill(kill, lambda: database.sql("DELETE FROM t"), stride=1):
         code = nexa(*RUN, code=None).returncode
         codes.add(code)
         assert database.sql("SELECT count(*) FROM t") in (("1",) if code == 0 else ("0", "1"))

@@ -9,7 +9,7 @@ import threading
 
 from desk import PAY, receipt
 from job_queue import enqueue, job, jobs, start_worker, stop, wait_for_status
-from workspace import wait_until
+from workspace import PATIENCE_SECONDS, wait_until
 
 
 def test_a_worker_logs_each_ending_and_the_commands_agree_with_it(nexa):
@@ -51,15 +51,17 @@ def test_a_worker_logs_each_ending_and_the_commands_agree_with_it(nexa):
 
 
 def test_hundreds_of_jobs_run_at_once_beside_a_busy_loop(nexa, ledger):
-    nexa.program(f"""{PAY}
-        job Spin on "q" (timeout = "1h", priority = critical) {{ perform() {{ while true {{ }} }} }}
-        job Pay on "q" (timeout = "1h") {{ perform(order) {{ pay(order) }} }}
-        flow main {{
+    nexa.program("""
+        job Spin on "q" (timeout = "1h", priority = critical) { perform() { while true { } } }
+        job Pay on "q" (timeout = "1h") {
+            perform(order) { std.http.post(os.getenv("LEDGER"), {order: order}, timeout: 3600) }
+        }
+        flow main {
             print(Spin.enqueue())
-            parallel_map(range(150), fn(n) => Pay.enqueue({{order: n}}), 50)
-        }}
+            parallel_map(range(150), fn(n) => Pay.enqueue({order: n}), 50)
+        }
     """)
-    ledger.usual = threading.Barrier(150, timeout=100).wait
+    ledger.usual = threading.Barrier(150, timeout=PATIENCE_SECONDS).wait
     [spinner] = enqueue(nexa)
     worker = start_worker(nexa, "--concurrency", 151)
     wait_until(lambda: len(ledger.payments) == 150)
@@ -89,9 +91,22 @@ def test_a_retry_repeats_only_the_write_that_failed(nexa, ledger):
     assert nexa.json("replay", result["job_id"])["status"] == "completed"
 
 
+def test_on_failure_is_told_of_an_exit_and_cannot_make_a_success_of_the_job(nexa):
+    nexa.program("""
+        job Quit on "q" (retry = 0) { perform() { exit(3) } on_failure(error) { print(error) } }
+        job Fail on "q" (retry = 0) { perform() { throw ValueError("no") } on_failure() { exit(0) } }
+        flow main { ids = [Quit.enqueue(), Fail.enqueue()]; JobQueue.drain(); return ids }
+    """)
+    report = nexa.json("run", "program.nx")
+    assert report["output"] == "exit(3)\n"
+    ended = [job(nexa, each) for each in report["result"]]
+    assert [(each["status"], each["last_error"]) for each in ended] == [("dead", "exit(3)"), ("dead", "no")]
+    assert nexa.json("show", report["result"][1])["status"] == "failed"
+
+
 def test_a_write_that_outlasts_the_timeout_counts_and_the_retry_has_its_own_time(nexa, ledger):
     nexa.program(f"""{PAY}
-        job Pay on "q" (backoff = 0, timeout = 2) {{ perform() {{ pay("A"); time.sleep(0.05) }} }}
+        job Pay on "q" (backoff = 0, retry = 50, timeout = 2) {{ perform() {{ pay("A"); time.sleep(0.05) }} }}
         flow main {{ print(Pay.enqueue()) }}
     """)
     [paying] = enqueue(nexa)

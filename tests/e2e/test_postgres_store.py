@@ -6,6 +6,7 @@ import threading
 
 import pytest
 from desk import PAY, desk, receipt
+from job_queue import enqueue, start_worker, wait_for_status
 from postgres_cluster import PASSWORD, cluster
 from workspace import REPOSITORY, wait_until
 
@@ -53,6 +54,8 @@ def test_a_killed_run_is_taken_up_without_waiting_for_its_lease(nexa, ledger, ag
     assert "CheckpointConflict" in nexa("resume", "job", code=2).stderr
     nexa.kill(process)
     release.set()
+    # The server takes a moment to see that the connection has ended.
+    wait_until(lambda: status(nexa) == "interrupted")
 
     (item,) = nexa.json(*again, code=4)["pending"]
 
@@ -156,6 +159,39 @@ def test_a_run_outlives_a_restart_of_the_server(nexa, ledger, ending):
     assert nexa.finish(process, 0).stdout == "receipt A1\nreceipt A2\nreceipt A3\n"
     assert ledger.orders() == ["A1", "A2", "A3"]
     assert status(nexa) == "completed"
+
+
+def test_a_job_goes_on_after_the_server_has_refused_to_let_go_of_it(nexa, ledger, postgres_url):
+    nexa.program("""
+        job Pay on "q" (timeout = "1h") {
+            perform() { std.http.post(os.getenv("LEDGER"), {order: "A1"}, timeout: 3600, idempotent: true) }
+        }
+        flow main { print(Pay.enqueue()) }
+    """)
+    ledger.honours_keys = True
+    release = threading.Event()
+    ledger.plan.append(release.wait)
+    [paying] = enqueue(nexa)
+    start_worker(nexa, "--poll-interval", 0.1)
+    wait_until(ledger.orders)
+    # As on a full disk. A sequence is not rolled back, so it shows that a release has been refused.
+    cluster().sql(
+        postgres_url,
+        """
+        CREATE SEQUENCE releases;
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            IF NEW.owner IS NULL THEN PERFORM nextval('releases'); END IF;
+            RAISE disk_full;
+        END $$;
+        CREATE TRIGGER refuse BEFORE UPDATE ON nexa_runs FOR EACH ROW EXECUTE FUNCTION refuse()
+        """,
+    )
+    release.set()
+    wait_until(lambda: cluster().sql(postgres_url, "SELECT 1 FROM releases WHERE is_called"))
+    cluster().sql(postgres_url, "DROP TRIGGER refuse ON nexa_runs")
+
+    assert wait_for_status(nexa, paying, "completed")["attempt_count"] == 1
+    assert ledger.orders() == ["A1"]
 
 
 def test_of_several_resumers_of_a_killed_run_one_works(nexa, ledger):

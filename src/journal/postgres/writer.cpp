@@ -1,11 +1,17 @@
 #include "journal/postgres/writer.h"
 
 #include <algorithm>
+#include <chrono>
 #include <future>
 #include <utility>
 #include <vector>
 
 namespace nexa::journal::postgres {
+namespace {
+
+constexpr io::Duration release_interval = std::chrono::seconds(1);
+
+}  // namespace
 
 Writer::Writer(std::string url, io::Duration lease, io::EventLoop& loop,
                std::function<void(const News&)> hear)
@@ -75,6 +81,7 @@ void Writer::work() {
     for (std::span rest = jobs; !rest.empty();) rest = rest.subspan(do_first(rest));
     if (is_last_round) break;
 
+    release_again();
     News news = owner_.keep_up();
     if (news.is_lease_lost || news.have_queues_changed || !news.runs_with_messages.empty()) {
       tell([this, news = std::move(news)] { (*hear_)(news); });
@@ -82,6 +89,14 @@ void Writer::work() {
     owner_.wait(jobs_.descriptor());
   }
   owner_.leave();
+}
+
+// Otherwise those runs would stay with this process, which has forgotten them, for as long as it lives.
+void Writer::release_again() {
+  if (refused_releases_.empty() || time_since_boot() < next_release_) return;
+  std::vector<Job> jobs = std::exchange(refused_releases_, {});
+  for (std::span rest = jobs; !rest.empty();) rest = rest.subspan(do_first(rest));
+  next_release_ = time_since_boot() + release_interval;
 }
 
 // Does as many of the first jobs as can share a step, and counts them.
@@ -110,6 +125,11 @@ std::size_t Writer::do_first(std::span<Job> jobs) {
   }
   if (outcome.is_untaken && jobs.front().owner == any_owner && outcome.owner != owner_.id()) {
     outcome = owner_.take(step);
+  }
+
+  if (const Job& job = jobs.front(); outcome.is_untaken && is_batch && job.owner == owner_.id()) {
+    if (std::get<Write>(job.work).released)
+      refused_releases_.push_back({job.work, job.owner, [](const Outcome&) {}});
   }
 
   const std::string answers = is_batch ? std::exchange(outcome.answer, {}) : "";

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <thread>
 #include <variant>
+#include <vector>
 
 #include "io/post_box.h"
 #include "journal/postgres/batch.h"
@@ -52,6 +53,7 @@ class Writer {
 
   void submit(Job job);
   void work();
+  void release_again();
   std::size_t do_first(std::span<Job> jobs);
   void tell(io::Callback callback);
 
@@ -64,6 +66,10 @@ class Writer {
   std::mutex mutex_;
   std::condition_variable released_;
   std::multiset<std::string, std::less<>> releasing_;
+
+  // Releases that the server refused, and when to send them again. Only for the writer's thread.
+  std::vector<Job> refused_releases_;
+  io::Duration next_release_{};
 
   std::thread thread_;
 };
