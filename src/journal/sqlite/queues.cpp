@@ -17,7 +17,7 @@ std::int64_t queue_number(std::string_view queue) {
   return queue.empty() ? 0 : static_cast<std::int64_t>(io::hash64(queue) | 1U);
 }
 
-std::vector<RunNumber> due_runs(Database& database, const Locks& locks,
+std::vector<RunNumber> due_runs(Database& database, const std::function<bool(RunNumber)>& is_free,
                                 const std::vector<std::string>& queues, std::int64_t now_us,
                                 std::size_t limit) {
   std::vector<RunNumber> runs;
@@ -29,7 +29,7 @@ std::vector<RunNumber> due_runs(Database& database, const Locks& locks,
           "number",
           queue_number(queue), priority, now_us);
       for (std::size_t found = runs.size(); found < limit && rows.next();) {
-        if (locks.is_locked(rows.integer(1))) continue;
+        if (!is_free(rows.integer(1))) continue;
         by_due_time.emplace(rows.integer(0), rows.integer(1));
         ++found;
       }

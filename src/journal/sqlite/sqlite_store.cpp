@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <limits>
 #include <span>
+#include <unordered_set>
 
 #include "journal/rules.h"
 #include "journal/sqlite/journal.h"
@@ -106,8 +107,13 @@ class SqliteStore final : public Store {
                            std::size_t limit) override {
     return file_.read_with_writers_held_off([&] {
       std::vector<Claim> claims;
-      for (const RunNumber run : due_runs(file_.database(), file_.locks(), queues, now_us, limit)) {
+      const auto is_free = [&](RunNumber run) {
+        return !file_.locks().is_locked(run) && !unreadable_.contains(run);
+      };
+      for (const RunNumber run : due_runs(file_.database(), is_free, queues, now_us, limit)) {
+        unreadable_.insert(run);
         RunRecord record = record_of(run, tables_.summary(run));
+        unreadable_.erase(run);
         if (auto lease = leases_.take(run)) claims.push_back({std::move(record), std::move(lease)});
       }
       return claims;
@@ -244,6 +250,8 @@ class SqliteStore final : public Store {
   StoreFile file_;
   Tables tables_;
   Leases leases_;
+  // A damaged run fails one claim, which reports it, and is then passed over so that its queue goes on.
+  std::unordered_set<RunNumber> unreadable_;
 };
 
 // Gives the folders that must be synced for the store to be found after a power cut.

@@ -362,6 +362,14 @@ TEST_F(Damage, LostRowsAreNotReadAsAbsence) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "damaged", try_commit(*store->acquire("0"), {}).value());
 }
 
+TEST_F(Damage, ToOneQueuedRunIsReportedOnceAndHoldsUpNoOther) {
+  open();
+  for (const char* id : {"damaged", "whole"}) store->create({.id = id, .queue = "q"}, {});
+  run_sql("UPDATE nexa_runs SET summary = x'00' WHERE number = 1");
+  EXPECT_FAILURE(store->claim({"q"}, 1, 1), "damaged");
+  EXPECT_EQ(store->claim({"q"}, 1, 1).at(0).record.origin.id, "whole");
+}
+
 TEST_F(Damage, PowerCutMayLoseOnlyWhatWasNotSynced) {
   in_killed_process([&] { commit(*create("a"), {.entries = first_entries(1)}); });
   const std::uintmax_t before_sync = fs::file_size(path + "-wal");
