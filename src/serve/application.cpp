@@ -91,6 +91,7 @@ Application::Application(io::EventLoop& loop, const Host& host,
   std::vector<web::Site> sites = web::sites_of(vm::Instance{program->bytecode()});
   if (sites.empty()) runtime::refuse("the program declares no `server`");
   std::vector<Listener> listeners;
+  listeners.reserve(sites.size());
   for (const web::Site& site : sites)
     listeners.emplace_back(
         ListenAddress{options.host, listeners.empty() ? options.port.value_or(site.port) : site.port});

@@ -101,6 +101,47 @@ def test_repeats_under_a_key_share_one_run(nexa, ledger):
     assert ledger.orders() == ["A-1"] * 7
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_the_servers_of_a_store_share_keys(nexa, ledger, engine, request):
+    if engine == "postgres":
+        nexa.environment |= {
+            "NEXA_STORE": request.getfixturevalue("postgres_url"),
+            "NEXA_LEASE_SECONDS": "3600",
+        }
+    nexa.program("""
+        fn pay(req) { return std.http.post(os.getenv("LEDGER"), {"order": req.body}).body }
+        server 8080 { require_auth "/"  route POST "/pay" => pay }
+        flow main { print(agent_api_key_generate("till")) }
+    """)
+    headers = KEY | {"x-api-key": nexa("run", "program.nx").stdout.strip()}
+    hold = Hold(ledger)
+    asking = [server.post_later("/pay", "A-1", headers) for server in [Served(nexa), Served(nexa)] * 2]
+    hold.wait()
+    hold.released.set()
+    assert [each.result(PATIENCE_SECONDS).text for each in asking] == ["receipt A-1"] * 4
+    assert ledger.orders() == ["A-1"]
+
+
+def test_events_reach_the_client_while_the_run_goes_on(nexa, ledger):
+    nexa.write("replies.json", '{"conversations": [{"agent": "Poet", "replies": ["verse"]}]}')
+    hold = Hold(ledger)
+    server = serve(
+        nexa,
+        """
+        agent Poet { prompt: "p", model: "script/replies.json", stream: true }
+        fn order() { std.http.post(os.getenv("LEDGER"), {"order": Poet.run("go")}); throw ValueError("late") }
+        server 8080 { route GET "/" => order }
+        """,
+    )
+    connection = server.connect()
+    connection.request("GET", "/", headers={"Accept": "text/event-stream"})
+    events = connection.getresponse()
+    assert events.readline() == b'data: {"text":"verse"}\n'
+    hold.wait()
+    hold.released.set()
+    assert events.read().startswith(b'\nevent: done\ndata: {"status":500,')
+
+
 def test_a_client_that_leaves_cancels_nothing(nexa, ledger):
     hold = Hold(ledger)
     server = serve(nexa, PAYING)
