@@ -1,6 +1,5 @@
 import json
 import re
-import threading
 
 from scripted_model import ScriptedModel
 
@@ -9,18 +8,10 @@ class ClerkModel(ScriptedModel):
     """Answers "Refund ORDER..." with one `refund` call for each order in turn, and then with text."""
 
     def __init__(self):
-        super().__init__(())
+        super().__init__()
         # For each request: its task, and how many tool results it held.
         self.positions = []
         self.before_reply = lambda: None
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def handle_error(self, request, client_address):
         """Clients are killed in the middle of requests."""

@@ -1,12 +1,12 @@
-import contextlib
 import json
 import threading
 import urllib.request
 from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from loopback import LoopbackServer, QuietHandler
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -37,11 +37,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(text.encode())
 
-    def log_message(self, *_):
-        pass
 
-
-class Ledger(ThreadingHTTPServer):
+class Ledger(LoopbackServer):
     """Books every POST of `{"order": ...}`. `GET /ORDER` gives its receipt, or nothing.
 
     Each item of `plan` decides one POST: "hang up" books it and closes the connection, "lose" only closes
@@ -49,11 +46,8 @@ class Ledger(ThreadingHTTPServer):
     `usual` decides. It knows nothing of idempotency keys unless `honours_keys` is set.
     """
 
-    request_queue_size = 256
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.plan = deque()
         self.usual = None
         self.honours_keys = False
@@ -63,14 +57,6 @@ class Ledger(ThreadingHTTPServer):
         self._keys = set()
         self._connections = 0
         self._changed = threading.Condition()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def orders(self):
         return [payment["order"] for payment in self.payments]
@@ -91,8 +77,7 @@ class Ledger(ThreadingHTTPServer):
         super().process_request(request, client_address)
 
     def finish_request(self, request, client_address):
-        with contextlib.suppress(ConnectionError):
-            super().finish_request(request, client_address)
+        super().finish_request(request, client_address)
         with self._changed:
             self._connections -= 1
             self._changed.notify_all()

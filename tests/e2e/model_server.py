@@ -2,10 +2,10 @@
 
 import contextlib
 import json
-import threading
 from collections import deque
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from loopback import LoopbackServer, QuietHandler
 
 
 @dataclass
@@ -223,7 +223,7 @@ def hangs(handler):
     handler.close_connection = True
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -240,30 +240,14 @@ class Handler(BaseHTTPRequestHandler):
             step = responds(as_stream(api.events(step)) if request.get("stream") else api.body(step))
         step(self)
 
-    def log_message(self, *_):
-        pass
 
-
-class ModelServer(ThreadingHTTPServer):
+class ModelServer(LoopbackServer):
     """Each item of `plan`, a Turn or a function of the handler, answers one request. Then it says "done"."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.plan = deque()
         self.requests, self.bodies, self.headers = [], [], []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-    def finish_request(self, request, client_address):
-        with contextlib.suppress(ConnectionError):
-            super().finish_request(request, client_address)
 
 
 OPENAI_KEY, ANTHROPIC_KEY = "sk-openai-test-key", "sk-anthropic-test-key"

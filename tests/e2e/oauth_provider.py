@@ -4,9 +4,9 @@ import base64
 import hashlib
 import json
 import secrets
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from loopback import LoopbackServer, QuietHandler
 
 CLIENT_SECRET = "client-secret-4be1a7"
 
@@ -15,7 +15,7 @@ def base64url(data):
     return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     def do_POST(self):
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         asked = self.server.codes.pop(form["code"], None)
@@ -40,27 +40,15 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(value).encode())
 
-    def log_message(self, *_):
-        pass
 
-
-class OAuthProvider(ThreadingHTTPServer):
+class OAuthProvider(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.profile = {"id": 7, "login": "user7", "email": "user7@example.com"}
         self.codes = {}
         self.token = secrets.token_hex(16)
         # All that must not be stored.
         self.issued = [CLIENT_SECRET, self.token]
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def consent(self, authorize_url):
         """The user agrees. Gives the URL that their browser is sent back to."""

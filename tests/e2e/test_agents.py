@@ -4,10 +4,9 @@ import base64
 import json
 import os
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from model_server import ModelServer, responds
 
 KEY = "sk-agent-test-key"
 PLAIN = 'agent A { prompt: "A" }\nflow main { print(A.run("x")); }'
@@ -19,34 +18,8 @@ REFUND = """
 """
 
 
-class ModelHandler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_POST(self):
-        self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.server.keys.append(self.headers["Authorization"])
-        (self.server.replies.pop(0) if self.server.replies else says("done"))(self)
-
-    def log_message(self, *_):
-        pass
-
-
-def responds(status, body, headers=()):
-    def respond(handler):
-        data = (body if isinstance(body, str) else json.dumps(body)).encode()
-        handler.send_response(status)
-        for name, value in [("Content-Length", len(data)), *headers]:
-            handler.send_header(name, value)
-        handler.end_headers()
-        handler.wfile.write(data)
-
-    return respond
-
-
 def says(content, finish_reason="stop", **more):
-    return responds(
-        200, {"choices": [{"message": {"content": content, **more}, "finish_reason": finish_reason}]}
-    )
+    return responds({"choices": [{"message": {"content": content, **more}, "finish_reason": finish_reason}]})
 
 
 def calls(*made):
@@ -73,9 +46,13 @@ class Desk:
 
     def __init__(self, folder, model):
         self.folder = folder
-        self.requests, self.keys, self.replies = model.requests, model.keys, model.replies = [], [], []
-        self.url = f"http://127.0.0.1:{model.server_port}/v1"
+        self.requests, self.headers, self.replies = model.requests, model.headers, model.plan
+        self.url = f"{model.url}/v1"
         self.environment = {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": KEY, "NEXA_MODEL": "lab/small"}
+
+    @property
+    def keys(self):
+        return [headers["Authorization"] for headers in self.headers]
 
     def nexa(self, *arguments, status=0):
         ran = subprocess.run(
@@ -106,10 +83,8 @@ class Desk:
 
 @pytest.fixture
 def desk(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), ModelHandler) as model:
-        threading.Thread(target=model.serve_forever, args=(0.01,), daemon=True).start()
+    with ModelServer() as model:
         yield Desk(tmp_path, model)
-        model.shutdown()
 
 
 def test_a_request_holds_only_what_the_program_set(desk):
@@ -208,7 +183,7 @@ def test_a_refused_key_is_named_and_never_shown(desk):
     (desk.folder / "team.nxs").write_text(
         f'config default {{ BASE_URL = "{desk.url}", API_KEY = "sk-from-the-file" }}'
     )
-    ran = desk.run(PLAIN, responds(401, {"error": {"message": "Bad key sk-from-the-file"}}), status=1)
+    ran = desk.run(PLAIN, responds({"error": {"message": "Bad key sk-from-the-file"}}, 401), status=1)
 
     assert desk.keys == ["Bearer sk-from-the-file"]
     assert "check API_KEY in `config default`" in ran.stderr
@@ -225,7 +200,7 @@ def test_a_run_without_a_model_says_what_to_set_and_can_be_retried(desk):
 
 
 def test_a_wait_past_the_timeout_fails_at_once(desk):
-    ran = desk.run(PLAIN, responds(429, "slow down", [("Retry-After", "3600")]), status=1)
+    ran = desk.run(PLAIN, responds("slow down", 429, [("Retry-After", "3600")]), status=1)
 
     assert "ProviderError" in ran.stderr and "3600 seconds" in ran.stderr
     assert len(desk.requests) == 1
@@ -243,7 +218,7 @@ def test_a_fallback_takes_over_from_a_truncated_reply_for_the_rest_of_the_call(d
 
 def test_switching_the_cap_field_uses_up_no_attempt(desk):
     desk.run(
-        PLAIN.replace('prompt: "A"', "max_tokens: 9, retry: 1"), responds(400, "max_tokens is unsupported")
+        PLAIN.replace('prompt: "A"', "max_tokens: 9, retry: 1"), responds("max_tokens is unsupported", 400)
     )
 
     assert desk.requests[1]["max_completion_tokens"] == 9
@@ -252,7 +227,7 @@ def test_switching_the_cap_field_uses_up_no_attempt(desk):
 def test_an_unfinished_stream_is_asked_for_again_and_replay_prints_only_the_whole_one(desk):
     source = 'agent A { stream: true }\nflow main { print("|" + A.run("x")); }'
     whole = holds_open(chunk("wh") + chunk("ole") + "data: [DONE]\n\n")
-    ran = desk.run(source, responds(200, chunk("part")), whole, options=["--id", "first"])
+    ran = desk.run(source, responds(chunk("part")), whole, options=["--id", "first"])
 
     assert ran.stdout == "part\nwhole|whole\n"
     assert desk.nexa("replay", "first").stdout == "whole|whole\n"

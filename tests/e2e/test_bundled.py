@@ -1,11 +1,10 @@
 """The library that `include` finds inside the binary."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from loopback import LoopbackServer, QuietHandler
 from test_tools import Chat
 
 KEY = "news-key-0123456789"
@@ -31,7 +30,7 @@ ARTICLES = [
 def requests(nexa):
     seen = []
 
-    class News(BaseHTTPRequestHandler):
+    class News(QuietHandler):
         def do_GET(self):
             url = urlsplit(self.path)
             seen.append((url.path, parse_qs(url.query), self.headers["X-Api-Key"]))
@@ -41,17 +40,12 @@ def requests(nexa):
                 json.dumps({"status": "ok", "articles": [] if "none" in url.query else ARTICLES}).encode()
             )
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), News) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with LoopbackServer(News) as server:
         nexa.environment |= {
             "NEWS_API_KEY": KEY,
-            "NEWS_API_BASE": f"http://127.0.0.1:{server.server_port}/v2/",
+            "NEWS_API_BASE": f"{server.url}/v2/",
         }
         yield seen
-        server.shutdown()
 
 
 def test_an_agent_searches_the_news(nexa, requests):

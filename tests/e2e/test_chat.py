@@ -5,7 +5,7 @@ import signal
 import threading
 
 import pytest
-from scripted_model import scripted_model
+from scripted_model import ScriptedModel
 from terminal_session import TerminalSession
 from workspace import wait_until
 
@@ -27,7 +27,7 @@ def program(nexa):
 
 @pytest.fixture
 def model(nexa):
-    with scripted_model() as server:
+    with ScriptedModel() as server:
         nexa.environment |= {"OPENAI_BASE_URL": server.base_url, "NEXA_MODEL": "scripted"}
         yield server
 

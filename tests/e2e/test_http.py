@@ -2,13 +2,12 @@
 
 import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from loopback import LoopbackServer, QuietHandler
 
 
-class Mirror(BaseHTTPRequestHandler):
+class Mirror(QuietHandler):
     """Answers `/STATUS` with that status and a description of the request."""
 
     def answer(self):
@@ -23,18 +22,13 @@ class Mirror(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PUT = do_DELETE = answer
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def mirror(nexa):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
+    with LoopbackServer(Mirror) as server:
         server.requests = []
-        nexa.environment["MIRROR"] = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        nexa.environment["MIRROR"] = server.url
         yield server
-        server.shutdown()
 
 
 def run(nexa, body, code=0):

@@ -5,13 +5,13 @@ import signal
 import threading
 
 import pytest
-from scripted_model import scripted_model
+from scripted_model import ScriptedModel
 from workspace import REPOSITORY, wait_until
 
 
 @pytest.fixture
 def model(nexa):
-    with scripted_model() as server:
+    with ScriptedModel() as server:
         nexa.environment |= {"OPENAI_BASE_URL": server.base_url, "NEXA_MODEL": "scripted"}
         yield server
 

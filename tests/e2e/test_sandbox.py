@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from scripted_model import scripted_model
+from scripted_model import ScriptedModel
 from workspace import BINARY, REPOSITORY, Workspace, wait_until
 
 KEY = "sk-sandbox-test-key"
@@ -251,7 +251,7 @@ def test_an_mcp_server_is_out_of_its_reach(nexa):
     server = {"command": BINARY, "args": ["mcp", nexa.write("server.nx", 'flow ping() { return "pong" }')]}
     nexa.write("server.json", json.dumps({"mcpServers": {"own": server}}))
     rest = 'tool Server { mcp: "server.json", trusted: ["ping"] }\nagent A uses Server {}'
-    with scripted_model([("call", "ping {}")]) as model:
+    with ScriptedModel([("call", "ping {}")]) as model:
         nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "small"}
         result_of(nexa, 'A.run("go")', rest)
 

@@ -3,12 +3,11 @@
 import hashlib
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from scripted_model import scripted_model
+from loopback import LoopbackServer, QuietHandler
+from scripted_model import ScriptedModel
 
 MAIN = '\nflow main { print(A.run("go")) }'
 
@@ -18,7 +17,7 @@ class Chat:
 
     def __init__(self, nexa, source, *calls, code=0, stdin=None):
         script = [("call", f"{name} {json.dumps(arguments)}") for name, arguments in calls]
-        with scripted_model(script) as model:
+        with ScriptedModel(script) as model:
             nexa.environment |= {"OPENAI_BASE_URL": model.base_url, "NEXA_MODEL": "small"}
             self.ran = nexa("run", nexa.program(source + MAIN), code=code, stdin=stdin)
         self.requests = model.requests
@@ -313,7 +312,7 @@ def test_an_older_name_is_guarded_like_the_builtin(nexa):
     assert not (nexa.folder / "made").exists()
 
 
-class SearchHandler(BaseHTTPRequestHandler):
+class SearchHandler(QuietHandler):
     def do_GET(self):
         self.server.asked = urlsplit(self.path)
         self.send_response(200)
@@ -321,20 +320,15 @@ class SearchHandler(BaseHTTPRequestHandler):
         results = [{"title": f"T{n}", "content": f"C{n}", "url": f"U{n}", "score": n} for n in range(9)]
         self.wfile.write(json.dumps({"results": results}).encode())
 
-    def log_message(self, *_):
-        pass
-
 
 def test_web_search_asks_only_the_configured_server(nexa):
     source = "tool web_search {}\nagent A uses web_search {}"
     call = ("web_search", {"query": "é & co#1", "max_results": 1})
     assert "set NEXA_SEARCH_URL" in Chat(nexa, source, call).results[0]
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), SearchHandler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        nexa.environment["NEXA_SEARCH_URL"] = f"http://127.0.0.1:{server.server_port}/"
+    with LoopbackServer(SearchHandler) as server:
+        nexa.environment["NEXA_SEARCH_URL"] = f"{server.url}/"
         chat = Chat(nexa, source, call)
-        server.shutdown()
 
     assert (server.asked.path, parse_qs(server.asked.query)) == (
         "/search",
