@@ -3,18 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
-#include "journal/rules.h"
 #include "run/farewells.h"
-#include "run/matching.h"
 #include "run/payload.h"
 #include "run/quick_read.h"
-#include "run/replay_checks.h"
-#include "run/rewind.h"
+#include "run/run_internals.h"
 #include "run/waits.h"
-#include "support/unicode.h"
-#include "value/display.h"
 
 namespace nexa::run {
 namespace {
@@ -26,10 +20,6 @@ using namespace std::chrono_literals;
 // For how long a busy run keeps the thread before the loop, and with it every other run, has a turn.
 constexpr io::Duration time_slice = 2ms;
 constexpr std::int64_t longest_slice_turns = 1 << 14;
-constexpr std::int64_t unlimited_turns = std::numeric_limits<std::int64_t>::max();
-// How stale a running run's summary may be. Writing it at every change would be quadratic in pending items.
-constexpr io::Duration pending_interval = 50ms;
-constexpr io::Duration usage_interval = 1s;
 // For the farewells of a run that has been told to stop.
 constexpr io::Duration hurried_leave = 300ms;
 
@@ -42,29 +32,7 @@ Status waiting_status(const Boundary& boundary) {
   return waits_for("approval") ? Status::WaitingApproval : Status::Waiting;
 }
 
-// Of a suspended run. One that was running is due as soon as it has no owner.
-std::optional<std::int64_t> first_deadline(const Report& report) {
-  if (journal::depends_on_owner(report.status) || is_finished(report.status)) return std::nullopt;
-  std::optional<std::int64_t> first;
-  for (const PendingItem& item : report.pending) {
-    if (item.deadline_us != 0) first = std::min(item.deadline_us, first.value_or(item.deadline_us));
-  }
-  return first;
-}
-
 }  // namespace
-
-struct Run::Wakening {
-  Run& run;
-  bool comes_by_itself = false;
-
-  bool await_ready() const noexcept { return false; }
-  void await_suspend(std::coroutine_handle<> sleeper) const {
-    run.sleeper_ = sleeper;
-    if (comes_by_itself) run.wake();
-  }
-  void await_resume() const { run.last_yield_ = run.world_.loop.steady_time(); }
-};
 
 Run::Run(const World& world, Secrets& secrets, RunSetup setup)
     : world_{world},
@@ -159,71 +127,6 @@ vm::Routine<> Run::take_leave() {
   }
 }
 
-vm::Routine<> Run::skip_repeated_input() {
-  if (attachments_.get<InputSource>() != InputSource::Repeated) co_return;
-  const std::vector<std::string> recorded = recorded_input(boundary_.history(), secrets_);
-  for (std::size_t index = 0; index < recorded.size() && !is_parking_; ++index) {
-    std::optional<bool> is_same;
-    const io::Pending reading = world_.console.read_line([&](std::optional<std::string> line) {
-      is_same = line && repair_utf8(std::move(*line)) == recorded[index];
-      wake();
-    });
-    while (!is_same && !is_parking_) co_await next_wakening();
-    if (is_same == false) {
-      throw Fault{fmt::format("line {} of the input is not the one that the run read before", index + 1),
-                  Fault::Kind::Refused};
-    }
-  }
-}
-
-vm::Routine<> Run::replay() {
-  History& history = boundary_.history();
-  const auto& checks = attachments_.get<ReplayChecks>().before_entry;
-  // What a program prints after its last entry belongs to a replay, and otherwise to the live run.
-  const auto has_tail = [&] {
-    return is_only_replaying_ && (scheduler_.has_ready_task() || is_deadlocked());
-  };
-  while (!is_parking_ && (history.has_more() || has_tail())) {
-    if (scheduler_.is_finished()) throw_mismatch(history, "ends before that");
-
-    const journal::Entry* delivery = history.next_delivery();
-    const bool breaks_in = delivery != nullptr && delivery->turn != 0;
-    const std::int64_t turns_left =
-        breaks_in ? static_cast<std::int64_t>(delivery->turn) - 1 - turns_taken_ : unlimited_turns;
-    const bool is_due = turns_left <= 0 && delivery == &history.next();
-
-    if (is_deadlocked()) {
-      scheduler_.break_deadlock();
-    } else if (scheduler_.has_ready_task() && !is_due) {
-      if (run_slice(std::max<std::int64_t>(turns_left, 1))) co_await next_turn();
-    } else if (!is_only_replaying_ && checks.contains(history.next_number())) {
-      co_await check_rest_of_journal();
-    } else {
-      deliver(boundary_.take_recorded());
-    }
-  }
-}
-
-vm::Routine<> Run::check_rest_of_journal() {
-  History& history = boundary_.history();
-  const auto check = attachments_.get<ReplayChecks>().before_entry.extract(history.next_number());
-  std::optional<bool> rewinds;
-  const io::Pending checking = check.mapped()([&](bool verdict) {
-    rewinds = verdict;
-    wake();
-  });
-  while (!rewinds && !is_parking_) co_await next_wakening();
-  if (rewinds != true) co_return;
-
-  std::vector<journal::Entry> entries = history.entries();
-  for (const journal::Entry& entry :
-       plan_rewind_to(history, check.key(), {.by = "recovery", .at = world_.loop.wall_time()})) {
-    recorder_.append(entries.emplace_back(entry));
-  }
-  history = History{std::move(entries)};
-  while (history.has_more()) history.advance();
-}
-
 // Gives Completed for any ending that the tasks reach by themselves.
 vm::Routine<Status> Run::go_on() {
   begin_live_work();
@@ -272,13 +175,6 @@ void Run::begin_live_work() {
           boundary_.arrive(make_stop_arrival(Status::TimedOut,
                                              fmt::format("the run took longer than its {} s", *seconds)));
         });
-  }
-}
-
-// The run is about to sleep, perhaps for long, and its summary does not list what it now waits for.
-void Run::wake_for_summary() {
-  if (summarised_ && summarised_->awaited_changes != boundary_.awaited_changes()) {
-    summary_timer_ = world_.loop.after(pending_interval, [this] { wake(); });
   }
 }
 
@@ -371,100 +267,6 @@ vm::Routine<Status> Run::wind_down() {
     if (!boundary_.has_write_in_flight()) co_return Status::Interrupted;
     co_await next_wakening();
   }
-}
-
-vm::Routine<> Run::conclude(Status status) {
-  if (scheduler_.is_finished()) {
-    scheduler_.warn_of_unseen_failures();
-  } else if (scheduler_.has_shown()) {
-    Arrival pause{.kind = EntryKind::Paused};
-    boundary_.record(pause, break_in_turn());
-  }
-  if (has_unlistable_item()) co_await commit(true);
-
-  Report report = make_report(status);
-  try {
-    if (shows_result_ && !scheduler_.has_printed() && !report.result.is_null())
-      report.shown_result = display(report.result);
-    secrets_.notice(report.error);
-    if (recorder_.is_durable()) {
-      secrets_.notice(report.result);
-      set_summary(report);
-    }
-  } catch (const Raised& unshowable) {
-    report = {.status = Status::Failed,
-              .error = describe_error(unshowable.error),
-              .usage = report.usage,
-              .limits = report.limits};
-    set_summary(report);
-  }
-  if (!is_only_replaying_) co_await commit(recorder_.began_write() || !is_finished(report.status));
-  trace_.end(report, world_, secrets_);
-
-  // Nothing else in it can hold a secret.
-  if (report.error.is_null() && report.pending.empty() && report.stop_reason.empty()) {
-    ending_.report = std::move(report);
-    co_return;
-  }
-  Value result = std::exchange(report.result, {});
-  std::optional<std::string> shown_result = std::exchange(report.shown_result, {});
-  ending_.report =
-      read_report({.status = report.status, .detail = encode_payload(to_value(report), secrets_)});
-  ending_.report.result = std::move(result);
-  ending_.report.shown_result = std::move(shown_result);
-}
-
-Report Run::make_report(Status status) {
-  Report report{.status = status, .usage = usage(), .limits = boundary_.budget().limits()};
-  for (const auto& [number, exchange] : boundary_.awaited()) {
-    if (!exchange->outcome && is_listable(*exchange)) report.pending.push_back(*exchange->awaited);
-  }
-  const std::optional<RunStop>& stop = scheduler_.run_stop();
-  if (stop) report.stop_reason = stop->reason;
-  if (status != Status::Completed) return report;
-
-  const vm::Completion& completion = scheduler_.completion();
-  if (stop) {
-    report.status = stop->status;
-    report.exit_code = stop->exit_code;
-  } else if (completion.failed) {
-    report.status = Status::Failed;
-    report.error = describe_error(completion.value);
-    report.failed_task = scheduler_.origin_of(completion.value);
-  } else {
-    report.result = completion.value;
-  }
-  return report;
-}
-
-// An id is an entry's number. Were that entry lost in a power cut, the id could come to name another call.
-bool Run::is_listable(const Exchange& awaited) const {
-  return !awaited.awaited->is_answered_by_id() || awaited.number <= recorder_.synced_count() ||
-         is_only_replaying_;
-}
-
-bool Run::has_unlistable_item() const {
-  return !std::ranges::all_of(boundary_.awaited(),
-                              [&](const auto& wait) { return is_listable(*wait.second); });
-}
-
-bool Run::is_summary_due() const {
-  if (!summarised_ || summarised_->began_write != recorder_.began_write()) return true;
-  if (recorder_.has_summary()) return false;
-  if (summarised_->lacks_item) return true;
-  const io::Duration age = world_.loop.steady_time() - summarised_->time;
-  if (summarised_->awaited_changes != boundary_.awaited_changes()) return age >= pending_interval;
-  return recorder_.has_work() && age > usage_interval;
-}
-
-void Run::set_summary(const Report& report) {
-  recorder_.set_summary({.status = report.status,
-                         .detail = encode_payload(to_value(report), secrets_),
-                         .updated_us = world_.loop.wall_time().count(),
-                         .due_us = first_deadline(report),
-                         .last_message_seen = inbox_.last_seen()});
-  summarised_ = {world_.loop.steady_time(), boundary_.awaited_changes(), recorder_.began_write(),
-                 has_unlistable_item()};
 }
 
 Run::Wakening Run::next_wakening() {

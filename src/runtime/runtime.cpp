@@ -4,16 +4,14 @@
 #include <filesystem>
 
 #include "io/digest.h"
-#include "io/files.h"
 #include "jobs/stay.h"
 #include "run/payload.h"
 #include "run/rewind.h"
 #include "runtime/invocation.h"
 #include "runtime/library.h"
+#include "runtime/stored_call.h"
 #include "support/text.h"
 #include "support/unicode.h"
-#include "value/json.h"
-#include "value/operators.h"
 #include "value/portable.h"
 
 namespace nexa::runtime {
@@ -35,43 +33,6 @@ void check_run_id(const std::string& id) {
   }
 }
 
-// The origin holds the first limits too, since a run can be killed before it has a summary.
-std::string encode_job(const Value& invocation, const run::Limits& limits, const run::Secrets& secrets) {
-  return run::encode_payload(make_map({{"call", invocation}, {"limits", to_value(limits)}}), secrets);
-}
-
-Value invocation_of(const RunOrigin& origin, run::Secrets& secrets) {
-  return member(from_portable(secrets.restore_json(origin.invocation)), "call");
-}
-
-// Rewording a lent tool makes no other job: the run keeps the descriptions that it started with.
-bool is_same_call(Value stored, Value given) {
-  stored.own_map().erase("tools");
-  given.own_map().erase("tools");
-  return equal(stored, given);
-}
-
-bool is_same_job(const RunOrigin& origin, const Program& program, const Value& invocation,
-                 run::Secrets& secrets) {
-  if (origin.program_path != program.path()) return false;
-  // A key may have been rotated, or have stopped counting as a secret.
-  const Value redacted = from_portable(run::encode_payload(invocation, secrets));
-  if (is_same_call(member(from_portable(origin.invocation), "call"), redacted)) return true;
-  try {
-    return is_same_call(invocation_of(origin, secrets), invocation);
-  } catch (const run::Fault&) {
-    return false;
-  }
-}
-
-// Includes keep their places beside the main file.
-void relocate(std::vector<journal::StoredFile>& files, const std::filesystem::path& folder) {
-  const std::filesystem::path former = io::folder_of(files.at(0).path);
-  if (std::filesystem::is_directory(former)) return;
-  for (journal::StoredFile& file : files)
-    file.path = (folder / std::filesystem::path{file.path}.lexically_relative(former)).lexically_normal();
-}
-
 void check_can_retry(const RunRecord& record) {
   const Status status = record.summary.status;
   if (status == Status::Completed)
@@ -83,16 +44,6 @@ void check_can_retry(const RunRecord& record) {
 // A worker cannot stand in for the program that lends a run its tools, or for the person in a chat.
 bool needs_no_company(const Value& invocation) {
   return member(invocation, "host").is_null() && member(invocation, "chat").is_null();
-}
-
-std::vector<journal::StoredFile> as_shown(std::vector<journal::StoredFile> stored) {
-  for (journal::StoredFile& file : stored) file.text = parse_json(file.text).text();
-  return stored;
-}
-
-std::shared_ptr<const Program> runnable(std::shared_ptr<const Program> program) {
-  if (!program->is_runnable()) throw RefusedProgram{std::move(program)};
-  return program;
 }
 
 }  // namespace
@@ -121,17 +72,9 @@ std::shared_ptr<const Setting> Runtime::setting_for(const std::shared_ptr<const 
   return recent_.setting;
 }
 
-Runtime::SharedFiles Runtime::shared_sources(const std::shared_ptr<const Program>& program) {
-  const bool is_recent = recent_.program.lock() == program;
-  if (is_recent && recent_.sources) return recent_.sources;
-  auto sources = std::make_shared<const std::vector<journal::StoredFile>>(storable_sources(*program));
-  if (is_recent) recent_.sources = sources;
-  return sources;
-}
-
 std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program, const Value& invocation,
                                           const StartOptions& options, io::Console& console) {
-  program = runnable(std::move(program));
+  if (!program->is_runnable()) throw RefusedProgram{std::move(program)};
   if (!program->checked().agents.empty()) platform_.expect_requests();
   const bool is_request = !options.request_id.empty();
   const std::shared_ptr<const Setting> shared = setting_for(program, platform_.working_folder());
@@ -310,46 +253,6 @@ bool Runtime::has_missed_message(const std::string& run_id, const run::Ending& e
   if (is_finished(status) || status == Status::Interrupted) return false;
   const std::vector<journal::Message> inbox = platform_.store().inbox(run_id);
   return !inbox.empty() && inbox.back().number > ending.last_message_seen;
-}
-
-std::shared_ptr<const Program> Runtime::load_for(const RunOrigin& origin,
-                                                 const std::optional<std::string>& with_path,
-                                                 const std::string& spare_folder) const {
-  const CheckOptions options{.inputs = input_names(member(from_portable(origin.invocation), "call")),
-                             .harness = HarnessMode::Off};
-  if (with_path) return runnable(load(*with_path, options));
-
-  const config::Configuration environment{platform_.environment()};
-  run::Secrets secrets{environment};
-  std::vector<journal::StoredFile> files = platform_.store().sources(origin.id);
-  for (journal::StoredFile& file : files)
-    file.text = parse_json(secrets.restore_json(std::move(file.text))).text();
-  if (!spare_folder.empty()) relocate(files, spare_folder);
-
-  StoredProgram wanted{std::move(files), origin.working_folder, options.inputs};
-  if (wanted != last_stored_) {
-    const std::string main_path = shorten_path(wanted.files.at(0).path, origin.working_folder);
-    last_compiled_ = runnable(load(main_path, options, StoredReader{origin.working_folder, wanted.files}));
-    last_stored_ = std::move(wanted);
-  }
-  return last_compiled_;
-}
-
-// Each text is stored as a JSON string, so that a key pasted into the source is left out like any other.
-std::vector<journal::StoredFile> Runtime::storable_sources(const Program& program) const {
-  const config::Configuration environment{platform_.environment()};
-  const run::Secrets secrets{environment};
-  std::vector<journal::StoredFile> files = program.files();
-  for (journal::StoredFile& file : files) file.text = secrets.redact_json(to_json(file.text));
-  return files;
-}
-
-std::vector<journal::StoredFile> Runtime::shown_sources(const std::string& run_id) const {
-  return as_shown(platform_.store().sources(run_id));
-}
-
-std::vector<journal::StoredFile> Runtime::shown_sources(const Program& program) const {
-  return as_shown(storable_sources(program));
 }
 
 Value Runtime::stored_invocation(const RunOrigin& origin) const {
