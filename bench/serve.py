@@ -13,7 +13,7 @@ import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-KIT = Path(__file__).resolve().parent
+from measure import KIT
 
 
 @dataclass(frozen=True)

@@ -120,8 +120,6 @@ async def _perform(channel: Channel, job: Job) -> None:
                 value = await value
         outcome = job.succeed(value)
     except BaseException as error:
-        channel.answer(job, job.fail(error))
-        if not isinstance(error, Exception):
-            raise
+        channel.fail(job, error)
     else:
         channel.answer(job, outcome)

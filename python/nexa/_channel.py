@@ -104,6 +104,12 @@ class Channel:
         self._watch_cancel()
         self._tell("answer", outcome | {"call": job.number})
 
+    def fail(self, job: Job, error: BaseException) -> None:
+        """An interruption goes on to the caller, once the run has been told."""
+        self.answer(job, job.fail(error))
+        if not isinstance(error, Exception):
+            raise error
+
     def _serve(self, host: Host, note: Json) -> None:
         if "call" not in note:
             host.take_note(note)
@@ -178,9 +184,7 @@ def _perform(channel: Channel, job: Job) -> None:
                 value = _wait_for(value)
         outcome = job.succeed(value)
     except BaseException as error:
-        channel.answer(job, job.fail(error))
-        if not isinstance(error, Exception):
-            raise
+        channel.fail(job, error)
     else:
         channel.answer(job, outcome)
 

@@ -1,1 +1,1 @@
-nexa_layer(agent USES run providers mcp PRIVATE Boost::headers)
+nexa_layer(agent USES run providers mcp)

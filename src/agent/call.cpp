@@ -9,6 +9,7 @@
 #include "agent/orchestration/hooks.h"
 #include "agent/spans.h"
 #include "run/waits.h"
+#include "support/duration.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/display.h"
@@ -28,10 +29,6 @@ io::Duration delay_after(const providers::Failure& failure, std::int64_t attempt
   if (failure.retry_after_seconds) return run::to_duration(*failure.retry_after_seconds, "Retry-After");
   // From a quarter of a second up to 32 seconds.
   return 250ms * (1 << std::min<std::int64_t>(attempt - 1, 7));
-}
-
-double in_seconds(io::Duration duration) {
-  return std::chrono::duration<double>{duration}.count();
 }
 
 Message result_message(const providers::ToolCall& call, const vm::Completion& completion) {

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 
 #include "agent/file_effects.h"
 #include "agent/orchestration/flow.h"
 #include "agent/session.h"
+#include "io/encoding.h"
 #include "run/sandbox/confinement.h"
 #include "run/sandbox/layout.h"
 #include "support/text.h"
@@ -29,13 +28,6 @@ std::string_view image_type(std::string_view path) {
   return found == own_names.end() ? "jpeg" : *found;
 }
 
-std::string to_base64(std::string_view bytes) {
-  namespace iterators = boost::archive::iterators;
-  using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
-  std::string text{Digits{bytes.begin()}, Digits{bytes.end()}};
-  return text.append((3 - bytes.size() % 3) % 3, '=');
-}
-
 constexpr Declaration image_declaration{
     "img", "path: str", "Reads an image file, as an argument for an agent.", EffectClass::Read};
 
@@ -54,7 +46,7 @@ vm::Routine<Value> load_image(vm::Fiber& fiber, vm::Arguments arguments) {
     }
     const std::optional<std::string> bytes = read_if_present(resolve_path(task, path.text()));
     if (!bytes) raise(kinds::file_not_found, "there is no image {}", represent(path));
-    return Value{fmt::format("data:image/{};base64,{}", image_type(path.text()), to_base64(*bytes))};
+    return Value{fmt::format("data:image/{};base64,{}", image_type(path.text()), io::to_base64(*bytes))};
   });
 }
 

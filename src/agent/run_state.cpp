@@ -6,6 +6,7 @@
 
 #include "agent/artifacts.h"
 #include "agent/model.h"
+#include "support/duration.h"
 
 namespace nexa::agent {
 namespace {
@@ -26,7 +27,7 @@ Value error_of(const Facts& facts) {
 
 Value config_of(const Facts& facts) {
   const Limits& limits = facts.definition->limits;
-  return make_map({{"timeout", std::chrono::duration<double>{limits.timeout}.count()},
+  return make_map({{"timeout", in_seconds(limits.timeout)},
                    {"max_model_calls", limits.model_calls},
                    {"max_tool_calls", limits.tool_calls},
                    {"max_tokens", {}},

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "cli/grammar.h"
 
@@ -41,12 +42,14 @@ constexpr Command group(std::string_view name, std::string_view summary) {
   return {name, summary};
 }
 
-struct CommandTable {
+struct Subcommand {
+  const Command* command;
+  // The last of its name.
+  std::string_view word;
   // Its heading in `nexa --help`.
   std::string_view topic;
-  Commands (*commands)();
 };
-// In the order of commands.def.
-std::span<const CommandTable> command_tables();
+// Of the command with that name, or of `nexa` itself for an empty one. In the order of commands.def.
+std::vector<Subcommand> subcommands_of(std::string_view parent);
 
 }  // namespace nexa::cli

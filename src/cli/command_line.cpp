@@ -68,33 +68,15 @@ class Parser {
   const Action& chosen() const { return chosen_; }
 
  private:
-  struct Child {
-    const Command* command;
-    std::string_view word;
-    std::string_view topic;
-  };
-
-  static std::vector<Child> children_of(std::string_view parent) {
-    std::vector<Child> children;
-    for (const CommandTable& table : command_tables()) {
-      for (const Command& command : table.commands()) {
-        const std::size_t word_start = command.name.rfind(' ') + 1;
-        if (command.name.substr(0, word_start == 0 ? 0 : word_start - 1) == parent)
-          children.push_back({&command, command.name.substr(word_start), table.topic});
-      }
-    }
-    return children;
-  }
-
   void add_commands(CLI::App& parent, std::string_view parent_name) {
-    std::vector<Child> children = children_of(parent_name);
-    const auto is_absent = [&](const Child& child) {
+    std::vector<Subcommand> children = subcommands_of(parent_name);
+    const auto is_absent = [&](const Subcommand& child) {
       return std::ranges::find(common_.words, child.word) == common_.words.end();
     };
     // If the line names none, the help lists them all.
     if (!std::ranges::all_of(children, is_absent)) std::erase_if(children, is_absent);
 
-    for (const Child& child : children) {
+    for (const Subcommand& child : children) {
       const Command& command = *child.command;
       CLI::App& app = *parent.add_subcommand(std::string{child.word}, std::string{command.summary});
       app.group(parent_name.empty() ? std::string{child.topic} : "Subcommands");

@@ -32,8 +32,8 @@ class Line {
       if (name.size() == word.size()) awaiting_ = option;
       return note_value(*option, value);
     }
-    for (const auto& [name, command] : children()) {
-      if (name == word && positionals_ == 0) return choose(*command);
+    for (const Subcommand& child : subcommands_of(name_)) {
+      if (child.word == word && positionals_ == 0) return choose(*child.command);
     }
     ++positionals_;
   }
@@ -57,18 +57,6 @@ class Line {
   }
 
  private:
-  std::vector<std::pair<std::string_view, const Command*>> children() const {
-    std::vector<std::pair<std::string_view, const Command*>> found;
-    for (const CommandTable& table : command_tables()) {
-      for (const Command& command : table.commands()) {
-        const std::size_t word_start = command.name.rfind(' ') + 1;
-        if (trim(command.name.substr(0, word_start)) == name_)
-          found.emplace_back(command.name.substr(word_start), &command);
-      }
-    }
-    return found;
-  }
-
   void choose(const Command& command) {
     name_ = command.name;
     grammar_.emplace(common_);
@@ -100,8 +88,8 @@ class Line {
   }
 
   void offer_words() {
-    for (const auto& [name, command] : children()) {
-      if (positionals_ == 0) offer(name, command->summary);
+    for (const Subcommand& child : subcommands_of(name_)) {
+      if (positionals_ == 0) offer(child.word, child.command->summary);
     }
     std::size_t position = 0;
     for (const Option& option : grammar_->options()) {

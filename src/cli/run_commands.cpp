@@ -9,6 +9,7 @@
 #include "cli/operator_commands.h"
 #include "cli/run_options.h"
 #include "jobs/job.h"
+#include "journal/commit_and_wait.h"
 #include "runtime/invocation.h"
 #include "runtime/operator.h"
 #include "support/unicode.h"
@@ -104,12 +105,7 @@ int resume_all(Session& session, const run::Limits& limits) {
 
 int retry_for_host(Session& session, const std::string& run_id, const run::Limits& limits) {
   std::unique_ptr<journal::Lease> lease = session.platform.store().acquire(run_id);
-  std::optional<std::optional<std::string>> failure;
-  lease->commit(session.runtime.plan_retry(run_id, limits),
-                [&](std::optional<std::string> reason) { failure = std::move(reason); });
-  session.platform.loop().run_until([&] { return failure.has_value(); });
-  if (const std::optional<std::string> reason = failure.value_or(std::nullopt))
-    throw journal::StoreFailure{*reason};
+  journal::commit_and_wait(session.platform.loop(), *lease, session.runtime.plan_retry(run_id, limits));
   lease.reset();
   return acknowledge(session, run_id);
 }

@@ -158,7 +158,6 @@ int show_command(Session& session, const OneRun& options) {
 }
 
 int prune_command(Session& session, const PruneOptions& options) {
-  constexpr double century_seconds = 100 * 365.25 * 86400;
   const std::optional<double> seconds = parse_seconds(options.older_than);
   if (!seconds)
     runtime::refuse("--older-than takes an age such as 30d, 12h or 0s, not `{}`", options.older_than);

@@ -9,6 +9,7 @@
 #include "journal/sqlite_path.h"
 #include "run/sandbox/confinement.h"
 #include "stdlib/outside.h"
+#include "support/duration.h"
 #include "support/text.h"
 #include "value/display.h"
 #include "value/json.h"
@@ -201,9 +202,7 @@ Value to_container(const Value& argument, Tag tag, std::string_view name) {
 }
 
 double current_time(run::Task& task, bool is_recorded) {
-  const auto now = [&] {
-    return Value{std::chrono::duration<double>{task.world().loop.wall_time()}.count()};
-  };
+  const auto now = [&] { return Value{in_seconds(task.world().loop.wall_time())}; };
   return (is_recorded ? run::observe(task, "db.clock", make_map(), now) : now()).as_float();
 }
 

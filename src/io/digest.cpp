@@ -13,20 +13,14 @@
 #include <span>
 #include <vector>
 
+#include "io/encoding.h"
 #include "support/invariant.h"
 
 namespace nexa::io {
 namespace {
 
-std::string to_hex(std::span<const unsigned char> bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string hex;
-  hex.reserve(bytes.size() * 2);
-  for (const unsigned char byte : bytes) {
-    hex += digits[byte / 16];
-    hex += digits[byte % 16];
-  }
-  return hex;
+std::string digits_of(std::span<const unsigned char> bytes) {
+  return to_hex({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 }  // namespace
@@ -41,7 +35,7 @@ std::string sha256_hex(std::string_view bytes) {
   SHA256_Init(&context);
   SHA256_Update(&context, bytes.data(), bytes.size());
   SHA256_Final(digest.data(), &context);
-  return to_hex(digest);
+  return digits_of(digest);
 }
 
 std::string md5_hex(std::string_view bytes) {
@@ -50,7 +44,7 @@ std::string md5_hex(std::string_view bytes) {
   MD5_Init(&context);
   MD5_Update(&context, bytes.data(), bytes.size());
   MD5_Final(digest.data(), &context);
-  return to_hex(digest);
+  return digits_of(digest);
 }
 
 std::string random_hex(std::size_t byte_count) {
@@ -60,7 +54,7 @@ std::string random_hex(std::size_t byte_count) {
     invariant(count > 0 || errno == EINTR, "the system gives random bytes");
     rest = rest.subspan(count > 0 ? count : 0);
   }
-  return to_hex(bytes);
+  return digits_of(bytes);
 }
 
 }  // namespace nexa::io

@@ -1,6 +1,5 @@
 #include "io/line_editor.h"
 
-#include <dlfcn.h>
 #include <histedit.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -19,6 +18,7 @@
 
 #include "io/files.h"
 #include "io/line_view.h"
+#include "io/shared_library.h"
 #include "support/unicode.h"
 
 namespace nexa::io {
@@ -40,14 +40,12 @@ struct Library {
 
 // With the libraries that it needs, libedit would slow every start.
 std::optional<Library> load() {
-  void* handle = ::dlopen("libedit.so.2", RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) return std::nullopt;
+  SharedLibrary shared{"libedit.so.2"};
   Library functions{};
-#define NEXA_FIND(name)                                                                \
-  functions.name = reinterpret_cast<decltype(functions.name)>(::dlsym(handle, #name)); \
-  if (functions.name == nullptr) return std::nullopt;
+#define NEXA_FIND(name) functions.name = shared.find<decltype(name)>(#name);
   NEXA_EDIT_FUNCTIONS(NEXA_FIND)
 #undef NEXA_FIND
+  if (!shared.failure().empty()) return std::nullopt;
   return functions;
 }
 

@@ -22,10 +22,6 @@ Value unquoted(const Value& value) {
   return parsed.is_number() || parsed.is(Tag::Bool) ? parsed : value;
 }
 
-double in_seconds(io::Duration duration) {
-  return std::chrono::duration<double>{duration}.count();
-}
-
 journal::Priority read_priority(const Value& value) {
   const auto priority = value.is(Tag::String) ? parse_priority(to_lower(value.text())) : std::nullopt;
   if (!priority)

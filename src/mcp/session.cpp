@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mcp/messages.h"
+#include "support/duration.h"
 #include "value/display.h"
 
 namespace nexa::mcp {
@@ -116,7 +117,7 @@ void Session::close(io::Callback done) {
 }
 
 io::Pending Session::start_deadline(Slot<Reply>& slot) const {
-  const double seconds = std::chrono::duration<double>{settings_.timeout}.count();
+  const double seconds = in_seconds(settings_.timeout);
   return loop_.after(settings_.timeout, [&slot, seconds] {
     slot.fill(Failure{Kind::Unanswered, fmt::format("it did not answer within {} seconds", seconds)});
   });

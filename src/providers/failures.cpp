@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include "support/duration.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
@@ -47,7 +48,7 @@ std::optional<double> seconds_until(std::string_view http_date, io::Duration now
   if (::strptime(std::string{http_date}.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &moment) == nullptr) {
     return std::nullopt;
   }
-  const double seconds = static_cast<double>(::timegm(&moment)) - std::chrono::duration<double>{now}.count();
+  const double seconds = static_cast<double>(::timegm(&moment)) - in_seconds(now);
   return seconds >= 0 ? std::optional{seconds} : std::nullopt;
 }
 

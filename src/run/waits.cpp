@@ -6,6 +6,7 @@
 #include "run/boundary.h"
 #include "run/payload.h"
 #include "run/question.h"
+#include "support/duration.h"
 #include "value/display.h"
 #include "value/operators.h"
 
@@ -60,7 +61,6 @@ void ask_at_terminal_too(Task& task, Exchange& exchange, const Approval& approva
 }  // namespace
 
 io::Duration to_duration(const Value& seconds, std::string_view what) {
-  constexpr double century_seconds = 100 * 365.25 * 86400;
   const double number = seconds.is_number() ? to_double(seconds) : NAN;
   if (std::isnan(number) || number < 0) {
     raise(kinds::value, "{} must be a number of seconds from 0 up, not {}", what, abbreviate(seconds));
@@ -71,7 +71,7 @@ io::Duration to_duration(const Value& seconds, std::string_view what) {
 vm::Routine<> sleep(Task& task, io::Duration duration) {
   Exchange exchange{.id = task.next_id().id, .name = "sleep", .arguments = make_map()};
   if (duration >= shortest_listed_timer) {
-    const double seconds = std::chrono::duration<double>{duration}.count();
+    const double seconds = in_seconds(duration);
     exchange.awaited =
         PendingItem{.kind = "timer", .name = "sleep", .arguments = make_map({{"seconds", seconds}})};
   }

@@ -1,6 +1,7 @@
 #include "runtime/roster.h"
 
 #include "io/digest.h"
+#include "support/duration.h"
 #include "value/portable.h"
 
 namespace nexa::runtime {
@@ -26,7 +27,7 @@ RosterEntry::RosterEntry(journal::Store& store, io::Loop& loop, std::function<Va
 void RosterEntry::renew() {
   const io::Duration now = loop_.wall_time();
   Value description = describe_();
-  description.own_map().set("last_seen_at", std::chrono::duration<double>{now}.count());
+  description.own_map().set("last_seen_at", in_seconds(now));
   change({.put = {{.key = key_,
                    .value = to_portable(description),
                    .expires_us = (now + longest_silence).count()}}},

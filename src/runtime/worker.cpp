@@ -7,6 +7,7 @@
 #include <list>
 #include <utility>
 
+#include "io/unattended_console.h"
 #include "jobs/stay.h"
 #include "runtime/job_runs.h"
 #include "runtime/roster.h"
@@ -16,24 +17,6 @@
 
 namespace nexa::runtime {
 namespace {
-
-// Many runs share a worker's console, and nobody sits at it.
-class UnattendedConsole final : public io::Console {
- public:
-  UnattendedConsole(io::Console& shared, io::Loop& loop) : shared_{shared}, loop_{loop} {}
-
-  void write_output(std::string_view text) override { shared_.write_output(text); }
-  void write_error(std::string_view text) override { shared_.write_error(text); }
-  void flush() override { shared_.flush(); }
-  bool is_interactive() const override { return false; }
-  io::Pending read_line(std::function<void(std::optional<std::string>)> done) override {
-    return loop_.defer([done = std::move(done)] { done(std::nullopt); });
-  }
-
- private:
-  io::Console& shared_;
-  io::Loop& loop_;
-};
 
 std::string host_name() {
   std::array<char, 256> name{};
@@ -229,7 +212,7 @@ class Worker::State {
 
   Runtime& runtime_;
   io::Loop& loop_;
-  UnattendedConsole console_;
+  io::UnattendedConsole console_;
   WorkerOptions options_;
   Deployment deployment_;
   std::vector<std::string> queues_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/duration.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
@@ -50,8 +51,7 @@ LoggedEnding note_job(const jobs::Job& job, const run::Report& report, WorkerCou
     case Status::Failed:
       ++counters.jobs_retried;
       return {fmt::format("attempt {} failed, and the next is in {} s: {}", job.attempts,
-                          std::chrono::duration<double>{job.backoff.before_retry(job.attempts)}.count(),
-                          explain(report)),
+                          in_seconds(job.backoff.before_retry(job.attempts)), explain(report)),
               true};
     case Status::Dead:
       ++counters.jobs_dead;

@@ -67,27 +67,10 @@ HttpLimits with_host_check(HttpLimits limits, const std::string& bound_host, con
 
 }  // namespace
 
-// Runs print to the host, and have no input.
-class Application::Console final : public io::Console {
- public:
-  explicit Console(const Host& host) : host_{host} {}
-
-  void write_output(std::string_view text) override { host_.log.write_output(text); }
-  void write_error(std::string_view text) override { host_.log.write_error(text); }
-  void flush() override { host_.log.flush(); }
-  bool is_interactive() const override { return false; }
-  io::Pending read_line(std::function<void(std::optional<std::string>)> done) override {
-    return host_.runtime.platform().loop().defer([done = std::move(done)] { done(std::nullopt); });
-  }
-
- private:
-  const Host& host_;
-};
-
 Application::Application(io::EventLoop& loop, const Host& host,
                          const std::shared_ptr<const runtime::Program>& program,
                          const ApplicationOptions& options)
-    : console_{std::make_unique<Console>(host)}, loop_{loop} {
+    : console_{host.log, host.runtime.platform().loop()}, loop_{loop} {
   std::vector<web::Site> sites = web::sites_of(vm::Instance{program->bytecode()});
   if (sites.empty()) runtime::refuse("the program declares no `server`");
   std::vector<Listener> listeners;
@@ -99,14 +82,14 @@ Application::Application(io::EventLoop& loop, const Host& host,
   // A damaged store is refused now, and not once for each request.
   if (host.runtime.platform().has_store()) host.runtime.platform().store();
   host.runtime.reuse_settings();
-  const web::ServerSettings settings = work_out_settings(host, program, sites, *console_);
+  const web::ServerSettings settings = work_out_settings(host, program, sites, console_);
   auth_ = settings.auth;
   if (declares_auth(*program)) ensure_secret(host.runtime.platform(), *auth_);
 
-  worker_.emplace(host.runtime, program, *console_, options.worker);
-  const SiteServer::Shared shared{
-      host, program, *auth_, runs_.emplace(host, program, *worker_, *console_, counters_, options.limits),
-      counters_};
+  worker_.emplace(host.runtime, program, console_, options.worker);
+  const SiteServer::Shared shared{host, program, *auth_,
+                                  runs_.emplace(host, program, *worker_, console_, counters_, options.limits),
+                                  counters_};
   for (std::size_t index = 0; index < sites.size(); ++index) {
     origins_.push_back(listeners[index].origin());
     SiteServer& site = sites_.emplace_back(shared, std::move(sites[index]), index, origins_.back(),

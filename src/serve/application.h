@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "io/unattended_console.h"
 #include "serve/site_server.h"
 
 namespace nexa::serve {
@@ -39,12 +40,9 @@ class Application {
 
   const ServingCounters& counters() const { return counters_; }
   const runtime::Worker& worker() const { return *worker_; }
-  const std::list<HttpServer>& servers() const { return servers_; }
 
  private:
-  class Console;
-
-  std::unique_ptr<Console> console_;
+  io::UnattendedConsole console_;
   ServingCounters counters_;
   std::shared_ptr<const web::AuthSettings> auth_;
   std::vector<std::string> origins_;

@@ -156,7 +156,6 @@ void HttpServer::Connection::handle() {
 }
 
 void HttpServer::Connection::reject(const io::HttpResponse& response) {
-  ++server_.rejected_;
   keeps_alive_ = false;
   enter(State::Handling);
   respond(response);

@@ -80,9 +80,6 @@ class HttpServer {
   void stop_accepting();
   // Whether some whole response has been given, but not yet sent.
   bool is_sending() const { return sending_ > 0; }
-  std::size_t connection_count() const { return connections_.size(); }
-  // How many requests never reached the handler.
-  std::uint64_t rejected_count() const { return rejected_; }
 
  private:
   void accept();
@@ -94,7 +91,6 @@ class HttpServer {
   HttpLimits limits_;
   Handler handler_;
   std::size_t sending_ = 0;
-  std::uint64_t rejected_ = 0;
   // Of all requests that have yet to reach the handler.
   std::size_t held_bytes_ = 0;
   // The Date header's value, and the second that it stands for.

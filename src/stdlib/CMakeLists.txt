@@ -1,4 +1,4 @@
-nexa_layer(stdlib USES run PRIVATE Boost::headers)
+nexa_layer(stdlib USES run)
 
 # Only the header: the library is opened on first use.
 find_path(MD4C_HEADERS md4c.h REQUIRED)

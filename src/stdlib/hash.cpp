@@ -1,7 +1,8 @@
 #include <array>
-#include <boost/beast/core/detail/base64.hpp>
+#include <utility>
 
 #include "io/digest.h"
+#include "io/encoding.h"
 #include "stdlib/namespaces.h"
 #include "support/unicode.h"
 #include "value/display.h"
@@ -9,8 +10,6 @@
 
 namespace nexa::stdlib {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 Value md5(vm::Arguments arguments) {
   return io::md5_hex(arguments[0].text());
@@ -22,26 +21,22 @@ Value sha256(vm::Arguments arguments) {
 
 Value encode(vm::Arguments arguments) {
   const std::string_view text = arguments[0].text();
-  limits::check_string(base64::encoded_size(text.size()));
-  std::string digits(base64::encoded_size(text.size()), '\0');
-  base64::encode(digits.data(), text.data(), text.size());
-  return digits;
+  limits::check_string(io::base64_size(text.size()));
+  return io::to_base64(text);
 }
 
 Value decode(vm::Arguments arguments) {
   std::string digits{arguments[0].text()};
   // Mail and the `base64` command wrap their lines.
   std::erase_if(digits, [](char digit) { return digit == '\n' || digit == '\r'; });
-  std::string text(digits.size(), '\0');
-  const auto [written, read] = base64::decode(text.data(), digits.data(), digits.size());
-  const std::string_view padding = std::string_view{digits}.substr(read);
+  io::Base64Prefix read = io::read_base64(digits);
+  const std::string_view padding = std::string_view{digits}.substr(read.digit_count);
   if (digits.size() % 4 != 0 || !std::string_view{"=="}.starts_with(padding)) {
     raise(kinds::value, "{} is not padded Base64 in the standard alphabet", abbreviate(arguments[0]));
   }
-  text.resize(written);
-  if (find_invalid_utf8(text))
+  if (find_invalid_utf8(read.bytes))
     raise(kinds::value, "{} does not decode to UTF-8 text", abbreviate(arguments[0]));
-  return text;
+  return std::move(read.bytes);
 }
 
 constexpr std::array table{

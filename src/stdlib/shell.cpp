@@ -7,6 +7,7 @@
 #include "run/sandbox/layout.h"
 #include "stdlib/namespaces.h"
 #include "stdlib/outside.h"
+#include "support/duration.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/display.h"
@@ -168,8 +169,7 @@ class Command final : public io::Activity {
   }
 
   run::Outcome outcome_at(io::Duration timeout) const {
-    std::string message = fmt::format("{} was killed at its timeout of {} s", program_,
-                                      std::chrono::duration<double>{timeout}.count());
+    std::string message = fmt::format("{} was killed at its timeout of {} s", program_, in_seconds(timeout));
     if (is_write_) return run::Unknown{std::move(message)};
     return run::Failed{make_error(kinds::timeout, std::move(message))};
   }

@@ -2,6 +2,7 @@
 #include "run/waits.h"
 #include "stdlib/moment.h"
 #include "stdlib/namespaces.h"
+#include "support/duration.h"
 #include "value/display.h"
 #include "value/operators.h"
 
@@ -15,7 +16,7 @@ using vm::Routine;
 
 Value observe_clock(Task& task) {
   return run::observe(task, "time.time", make_map(),
-                      [&] { return std::chrono::duration<double>{task.world().loop.wall_time()}.count(); });
+                      [&] { return in_seconds(task.world().loop.wall_time()); });
 }
 
 Routine<Value> time(Fiber& fiber, Arguments /*arguments*/) {
@@ -61,7 +62,7 @@ Value difference(Arguments arguments) {
   }
   auto elapsed = end.shown - start.shown;
   if (start.offset && end.offset) elapsed -= *end.offset - *start.offset;
-  const double seconds = std::chrono::duration<double>{elapsed}.count();
+  const double seconds = in_seconds(elapsed);
   const std::int64_t days = std::chrono::floor<std::chrono::days>(elapsed).count();
 
   const Value units =

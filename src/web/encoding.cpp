@@ -3,17 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
 #include <cctype>
 #include <charconv>
 
+#include "io/encoding.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
 namespace nexa::web {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 constexpr std::size_t longest_boundary = 70;
 
@@ -98,8 +96,7 @@ Pairs parse_cookies(std::string_view header) {
 }
 
 std::string to_base64url(std::string_view bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  base64::encode(text.data(), bytes.data(), bytes.size());
+  std::string text = io::to_base64(bytes);
   std::ranges::replace(text, '+', '-');
   std::ranges::replace(text, '/', '_');
   std::erase(text, '=');
@@ -110,8 +107,7 @@ std::optional<std::string> from_base64url(std::string_view text) {
   std::string digits{text};
   std::ranges::replace(digits, '-', '+');
   std::ranges::replace(digits, '_', '/');
-  std::string bytes(digits.size(), '\0');
-  bytes.resize(base64::decode(bytes.data(), digits.data(), digits.size()).first);
+  std::string bytes = io::read_base64(digits).bytes;
   // Any bytes have just one spelling.
   return to_base64url(bytes) == text ? std::optional{std::move(bytes)} : std::nullopt;
 }

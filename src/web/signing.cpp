@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "io/digest.h"
+#include "io/encoding.h"
 #include "support/text.h"
 #include "support/unicode.h"
 #include "value/json.h"
@@ -43,14 +42,7 @@ bool is_in_force(const Value& claims, double now) {
 }  // namespace
 
 std::string sha256(std::string_view bytes) {
-  const std::string digits = io::sha256_hex(bytes);
-  std::string digest;
-  for (const char* pair = digits.data(); pair != digits.data() + digits.size(); pair += 2) {
-    unsigned char byte = 0;
-    std::from_chars(pair, pair + 2, byte, 16);
-    digest += static_cast<char>(byte);
-  }
-  return digest;
+  return io::from_hex(io::sha256_hex(bytes));
 }
 
 // RFC 2104. OpenSSL's own HMAC would link in all of its providers, which every start would pay for.

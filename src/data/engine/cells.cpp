@@ -1,13 +1,11 @@
 #include "data/engine/cells.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
+#include "io/encoding.h"
 #include "io/postgres.h"
 #include "support/unicode.h"
 #include "value/floats.h"
@@ -36,16 +34,6 @@ constexpr auto array_types = std::to_array<std::pair<unsigned, unsigned>>({{199,
                                                                            {1231, oid::numeric},
                                                                            {2951, oid::text},
                                                                            {3807, oid::jsonb}});
-
-std::string decode_hex(std::string_view digits) {
-  std::string bytes;
-  for (std::size_t offset = 0; offset + 2 <= digits.size(); offset += 2) {
-    unsigned byte = 0;
-    std::from_chars(digits.data() + offset, digits.data() + offset + 2, byte, 16);
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
-}
 
 // As in `{{1,NULL},{"a \"b\"",c}}`, perhaps after its bounds.
 void append_array(std::string& json, std::string_view text, unsigned item_type) {
@@ -91,7 +79,7 @@ void append_text(std::string& json, std::string_view text) {
 void append_bytes(std::string& json, std::string_view bytes) {
   if (!find_invalid_utf8(bytes)) return append_json_string(json, bytes);
   json += R"("\\x)";
-  for (const char byte : bytes) json += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  json += io::to_hex(bytes);
   json += '"';
 }
 
@@ -111,7 +99,7 @@ void append_postgres_value(std::string& json, std::string_view text, unsigned ty
   } else if (type == oid::float4 || type == oid::float8 || type == oid::numeric) {
     append_float(json, floats::parse(text).value_or(NAN));
   } else if (type == oid::bytea && text.starts_with("\\x")) {
-    append_bytes(json, decode_hex(text.substr(2)));
+    append_bytes(json, io::from_hex(text.substr(2)));
   } else if (array != array_types.end()) {
     append_array(json, text, array->second);
   } else {

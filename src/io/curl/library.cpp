@@ -1,9 +1,10 @@
 #include "io/curl/library.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <stdexcept>
+
+#include "io/shared_library.h"
 
 namespace nexa::io::curl {
 namespace {
@@ -15,20 +16,13 @@ constexpr unsigned oldest_version = CURL_VERSION_BITS(7, 80, 0);
   throw std::runtime_error(fmt::format("HTTP needs libcurl 7.80 or later (on Debian, libcurl4): {}", reason));
 }
 
-void* present(void* loaded) {
-  if (loaded == nullptr) {
-    fail(::dlerror());
-  }
-  return loaded;
-}
-
 Library load() {
-  void* handle = present(::dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL));
+  SharedLibrary shared{"libcurl.so.4"};
   Library functions{};
-#define NEXA_FIND(name) \
-  functions.name = reinterpret_cast<decltype(functions.name)>(present(::dlsym(handle, "curl_" #name)));
+#define NEXA_FIND(name) functions.name = shared.find<decltype(curl_##name)>("curl_" #name);
   NEXA_CURL_FUNCTIONS(NEXA_FIND)
 #undef NEXA_FIND
+  if (!shared.failure().empty()) fail(shared.failure().c_str());
   if (const CURLcode code = functions.global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK) {
     fail(functions.easy_strerror(code));
   }

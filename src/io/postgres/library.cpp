@@ -1,27 +1,22 @@
 #include "io/postgres/library.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "io/postgres.h"
+#include "io/shared_library.h"
 
 namespace nexa::io::postgres {
 namespace {
 
-void* present(void* loaded) {
-  if (loaded == nullptr) {
-    throw Error(Fate::NotSent, fmt::format("PostgreSQL needs libpq (on Debian, libpq5): {}", ::dlerror()));
-  }
-  return loaded;
-}
-
 Library load() {
-  void* handle = present(::dlopen("libpq.so.5", RTLD_LAZY | RTLD_LOCAL));
+  SharedLibrary shared{"libpq.so.5"};
   Library functions{};
-#define NEXA_FIND(name) \
-  functions.name = reinterpret_cast<decltype(functions.name)>(present(::dlsym(handle, "PQ" #name)));
+#define NEXA_FIND(name) functions.name = shared.find<decltype(PQ##name)>("PQ" #name);
   NEXA_PQ_FUNCTIONS(NEXA_FIND)
 #undef NEXA_FIND
+  if (!shared.failure().empty())
+    throw Error(Fate::NotSent,
+                fmt::format("PostgreSQL needs libpq (on Debian, libpq5): {}", shared.failure()));
   return functions;
 }
 

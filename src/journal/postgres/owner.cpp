@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <utility>
 
 #include "io/digest.h"
+#include "io/encoding.h"
 #include "journal/postgres/format.h"
 
 namespace nexa::journal::postgres {
@@ -33,16 +33,6 @@ OwnerId new_id() {
 
 Step renewal() {
   return {.procedure = "nexa_renew", .is_synced = true};
-}
-
-std::string from_hex(std::string_view digits) {
-  std::string decoded;
-  for (; digits.size() >= 2; digits.remove_prefix(2)) {
-    unsigned char byte = 0;
-    std::from_chars(digits.begin(), digits.begin() + 2, byte, 16);
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
 }
 
 }  // namespace
@@ -167,7 +157,7 @@ News Owner::keep_up() {
       if (channel == "nexa_queues") {
         news_.have_queues_changed = true;
       } else {
-        news_.runs_with_messages.push_back(from_hex(payload));
+        news_.runs_with_messages.push_back(io::from_hex(payload));
       }
     }
   }

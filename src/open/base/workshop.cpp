@@ -5,6 +5,7 @@
 
 #include "journal/sqlite/foreign.h"
 #include "open/base/failure.h"
+#include "support/duration.h"
 
 namespace nexa::open {
 
@@ -27,7 +28,7 @@ const Shelf& Workshop::shelf() {
 }
 
 double Workshop::now() const {
-  return std::chrono::duration<double>{platform().loop().wall_time()}.count();
+  return in_seconds(platform().loop().wall_time());
 }
 
 Environment Workshop::read_environment(const std::string& path) {

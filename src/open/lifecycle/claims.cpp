@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "io/digest.h"
+#include "journal/commit_and_wait.h"
 #include "open/base/canonical.h"
 #include "run/report.h"
 #include "runtime/operator.h"
@@ -76,14 +77,7 @@ void cancel_run(runtime::Runtime& runtime, const std::string& run_id) {
   report.stop_reason = "the run was cancelled";
   summary.detail = to_portable(to_value(report));
   summary.updated_us = platform.loop().wall_time().count();
-  bool is_done = false;
-  std::optional<std::string> failure;
-  lease->commit({.summary = std::move(summary), .sync = true}, [&](std::optional<std::string> reason) {
-    failure = std::move(reason);
-    is_done = true;
-  });
-  platform.loop().run_until([&] { return is_done; });
-  if (failure) throw journal::StoreFailure{*failure};
+  journal::commit_and_wait(platform.loop(), *lease, {.summary = std::move(summary), .sync = true});
 }
 
 }  // namespace nexa::open

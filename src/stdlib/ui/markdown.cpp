@@ -1,6 +1,5 @@
 #include "stdlib/ui/markdown.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 #include <md4c.h>
 
@@ -12,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/shared_library.h"
 #include "stdlib/ui/highlighting.h"
 #include "stdlib/ui/table.h"
 #include "support/text.h"
@@ -26,8 +26,7 @@ constexpr std::size_t narrowest_text = 8;
 
 // Debian has no archive of md4c, and loading the shared library would slow every start.
 decltype(&md_parse) load_parser() {
-  void* library = ::dlopen("libmd4c.so.0", RTLD_LAZY | RTLD_LOCAL);
-  return library == nullptr ? nullptr : reinterpret_cast<decltype(&md_parse)>(::dlsym(library, "md_parse"));
+  return io::SharedLibrary{"libmd4c.so.0"}.find<decltype(md_parse)>("md_parse");
 }
 
 std::string decode_entity(std::string_view entity) {
