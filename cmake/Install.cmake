@@ -10,7 +10,25 @@ set_target_properties(nexa_library PROPERTIES EXPORT_NAME nexa)
 target_link_libraries(nexa_library INTERFACE nexa_runtime)
 target_compile_features(nexa_library INTERFACE cxx_std_20)
 
-install(TARGETS nexa)
+# The binaries hold code of these libraries, so they go with the notices that Debian has installed.
+# SQLite and Boost ask for none.
+function(install_third_party_notices folder component)
+  foreach(library cli11 fmt md4c mimalloc pcre2 protozero ssl tomlplusplus utf8proc xxhash)
+    install(FILES /usr/share/doc/lib${library}-dev/copyright RENAME lib${library}
+      DESTINATION ${folder} COMPONENT ${component} OPTIONAL)
+  endforeach()
+endfunction()
+
+# The component `command` is what tools/package.sh packs.
+set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/nexa)
+install(TARGETS nexa COMPONENT command)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION ${manual_folder} COMPONENT command)
+# Without the stores, keys and output that running an example leaves beside it.
+install(DIRECTORY docs examples DESTINATION ${manual_folder} COMPONENT command
+  PATTERN .* EXCLUDE PATTERN *.nxs EXCLUDE PATTERN __pycache__ EXCLUDE
+  PATTERN ledger.csv EXCLUDE PATTERN refunds.csv EXCLUDE)
+install_third_party_notices(${manual_folder}/third-party command)
+
 install(TARGETS nexa_library nexa_sqlite EXPORT NexaTargets INCLUDES DESTINATION ${header_folder})
 foreach(layer ${library_layers})
   install(TARGETS nexa_${layer} EXPORT NexaTargets)

@@ -17,11 +17,7 @@ set_target_properties(nexa_module PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_
 if(SKBUILD)
   install(TARGETS nexa_module LIBRARY DESTINATION nexa COMPONENT python)
   install(TARGETS nexa RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
-  # The wheel holds code of these libraries, so it carries their notices where Debian has installed them.
-  foreach(library cli11 fmt mimalloc pcre2 protozero ssl utf8proc xxhash)
-    install(FILES /usr/share/doc/lib${library}-dev/copyright RENAME lib${library}
-      DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python OPTIONAL)
-  endforeach()
+  install_third_party_notices(${SKBUILD_METADATA_DIR}/licenses python)
 else()
   file(MAKE_DIRECTORY ${package})
   file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/nexa nexa/*.py)

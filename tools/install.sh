@@ -10,8 +10,12 @@ build_packages=(
 oldest_boost_minor=81 # Debian names Boost's packages by version: libboost-json1.81-dev.
 venv_packages=(python3-venv)
 wheel_packages=(python3-dev "${venv_packages[@]}")
+packing_packages=(dpkg-dev patchelf)
+fresh_root_packages=(ca-certificates debootstrap git)
 # Of PostgreSQL the tests use only the programs: they start clusters of their own.
-test_packages=(bubblewrap chromium git jq libgtest-dev postgresql "${wheel_packages[@]}")
+test_packages=(
+  bubblewrap chromium git jq libgtest-dev postgresql sqlite3 "${packing_packages[@]}" "${wheel_packages[@]}"
+)
 format_packages=(clang-format-19)
 tidy_packages=(clang-tidy-19)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.

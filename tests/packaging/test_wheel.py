@@ -4,23 +4,28 @@ import os
 import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 from clerk_model import ClerkModel
-from commands import run, start
+from commands import (
+    EACH_PAID_ONCE,
+    RUNTIMES,
+    check_that_a_candidate_runs,
+    libraries_from_outside,
+    paid_orders,
+    run,
+    start,
+)
 from workspace import REPOSITORY, wait_until
 
-EACH_PAID_ONCE = ["order", "A-101", "A-102", "A-104", "A-105", "A-107", "A-108"]
-# What every manylinux system has, and SQLite.
-SYSTEM_LIBRARIES = {"libc", "libgcc_s", "libm", "libstdc++", "libsqlite3"}
+WHEEL = os.path.abspath(os.environ["NEXA_WHEEL"])
 
 
 @pytest.fixture(scope="module")
 def venv(tmp_path_factory):
-    folder, wheel = tmp_path_factory.mktemp("venv"), os.path.abspath(os.environ["NEXA_WHEEL"])
+    folder = tmp_path_factory.mktemp("venv")
     run(sys.executable, "-m", "venv", "--without-pip", ".", cwd=folder)
-    run(sys.executable, "-m", "pip", "--python", "bin/python", "install", "--no-index", wheel, cwd=folder)
+    run(sys.executable, "-m", "pip", "--python", "bin/python", "install", "--no-index", WHEEL, cwd=folder)
     return folder
 
 
@@ -28,11 +33,6 @@ def venv(tmp_path_factory):
 def desk(tmp_path):
     leftovers = shutil.ignore_patterns("ledger.csv", ".nexa")
     return shutil.copytree(REPOSITORY / "examples/refund_desk", tmp_path / "desk", ignore=leftovers)
-
-
-def paid_orders(desk):
-    ledger = desk / "ledger.csv"
-    return [line.split(",")[0] for line in ledger.read_text().split()] if ledger.exists() else []
 
 
 def kill_midway(process, is_midway):
@@ -75,12 +75,18 @@ def test_without_a_working_libcurl_a_request_says_what_to_install(venv, tmp_path
     assert "on Debian, libcurl4" in ask_over_http(venv, tmp_path, f"LD_LIBRARY_PATH={tmp_path}")
 
 
-@pytest.mark.parametrize("binary", ["nexa/_native.*.so", "nexa_runtime.scripts/nexa"])
-def test_it_carries_every_library_but_the_systems_own(venv, binary):
-    (path,) = venv.glob(f"lib/*/site-packages/{binary}")
-    found = [line.split()[::2][:2] for line in run("ldd", path, cwd=venv).splitlines() if "=>" in line]
-    outside = {name.split(".")[0] for name, place in found if not Path(place).is_relative_to(venv)}
-    assert "libc" in outside and outside <= SYSTEM_LIBRARIES
+@pytest.mark.parametrize("binary", ["lib/*/site-packages/nexa/_native.*.so", "bin/nexa"])
+def test_it_carries_every_library_but_the_runtimes_and_sqlite(venv, binary):
+    (path,) = venv.glob(binary)
+    assert libraries_from_outside(path, venv) - {"libsqlite3"} == RUNTIMES
+
+
+def test_the_command_needs_no_python_and_works_outside_a_virtual_environment(tmp_path):
+    install = [sys.executable, "-m", "pip", "install", "--no-index", "--ignore-installed"]
+    run(*install, "--prefix", tmp_path / "prefix", WHEEL, cwd=tmp_path)
+    (command,) = tmp_path.glob("prefix/**/bin/nexa")
+    assert command.read_bytes().startswith(b"\x7fELF")
+    check_that_a_candidate_runs(command, tmp_path)
 
 
 def test_the_module_shares_the_systems_sqlite(venv):
