@@ -34,7 +34,7 @@ def milliseconds(command: list[str], folder: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nexa", type=Path)
+    parser.add_argument("--nexa", type=Path, required=True)
     parser.add_argument("--repeat", type=int, default=21)
     options = parser.parse_args()
     build = ["build", "nexa.nx", "--environment", "env.json"]

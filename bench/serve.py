@@ -4,7 +4,6 @@
 import argparse
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -89,18 +88,16 @@ def measure(binary: Path, route: Route, seconds: int) -> Result:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=KIT.parent / "build/nexa")
+    parser.add_argument("--nexa", type=Path, required=True)
     parser.add_argument("--seconds", type=int, default=10)
     parser.add_argument("--only", choices=[route.name for route in ROUTES])
     options = parser.parse_args()
-    if shutil.which("wrk") is None:
-        sys.exit("this needs wrk; on Debian: apt-get install wrk")
 
     print("| Route | Requests a second | Target | Server CPU µs a request | 99th percentile |")
     print("| --- | --- | --- | --- | --- |")
     for route in ROUTES:
         if options.only in (None, route.name):
-            result = measure(options.binary.resolve(), route, options.seconds)
+            result = measure(options.nexa.resolve(), route, options.seconds)
             target = "" if route.target is None else f"{route.target:,}"
             cells = [
                 f"{result.per_second:,.0f}",

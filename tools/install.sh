@@ -20,7 +20,7 @@ format_packages=(clang-format-19)
 tidy_packages=(clang-tidy-19)
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.
 node_programs=(node:nodejs npm:npm) # PROGRAM:PACKAGE
-bench_programs=("${node_programs[@]}" lua5.4:lua5.4 openssl:openssl strace:strace)
+bench_programs=("${node_programs[@]}" lua5.4:lua5.4 openssl:openssl strace:strace wrk:wrk)
 web_tools=(prettier@3.10.3 typescript@5.9.3)
 llama_build=9222
 
