@@ -241,6 +241,14 @@ class AgentChecker {
 
 }  // namespace
 
+std::span<const OptionRule> agent_property_rules() {
+  return agent_properties;
+}
+
+std::span<const OptionRule> context_property_rules() {
+  return context_properties;
+}
+
 void check_agents(Context& context, const SourceReader& reader) {
   AgentChecker(context, reader).run();
 }

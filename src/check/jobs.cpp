@@ -78,6 +78,10 @@ class TopLevelJobCalls final : public JobCalls {
 
 }  // namespace
 
+std::span<const OptionRule> job_setting_rules() {
+  return job_settings;
+}
+
 std::optional<Declared> Context::job_behind(std::string_view function) const {
   for (const std::string_view method : job_methods) {
     if (!function.ends_with(fmt::format("_{}", method))) continue;

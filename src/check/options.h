@@ -17,6 +17,13 @@ struct OptionRule {
   std::string_view choices;
 };
 
+// For completion.
+std::span<const OptionRule> agent_property_rules();
+std::span<const OptionRule> context_property_rules();
+std::span<const OptionRule> tool_property_rules();
+std::span<const OptionRule> tool_option_rules();
+std::span<const OptionRule> job_setting_rules();
+
 // `owner` reads as in "unknown agent property". A bad value is an error, and an unknown name has the severity
 // given.
 void check_options(Context& context, ast::Arguments options, std::span<const OptionRule> rules,

@@ -37,8 +37,7 @@ void check_decorators(Context& context, std::uint32_t function) {
       continue;
     }
     // A misspelt `requires_approval` must not leave the tool unguarded, so an unknown option is an error.
-    check_options(context, decorator.arguments, std::span(tool_properties).first(tool_option_count),
-                  "tool option", Severity::Error);
+    check_options(context, decorator.arguments, tool_option_rules(), "tool option", Severity::Error);
     if (decorator.arguments.size() > 1 && decorator.arguments[1].name.empty()) {
       context.diagnostics()
           .error(Code::InvalidOption, decorator.arguments[1].value->span,
@@ -53,6 +52,14 @@ bool is_guard(const ast::Argument& option) {
 }
 
 }  // namespace
+
+std::span<const OptionRule> tool_property_rules() {
+  return tool_properties;
+}
+
+std::span<const OptionRule> tool_option_rules() {
+  return std::span(tool_properties).first(tool_option_count);
+}
 
 bool guards_function(const ToolInfo& tool) {
   const auto has = [&](std::string_view name) {

@@ -7,4 +7,5 @@ function(nexa_fuzzer name layer)
 endfunction()
 
 nexa_fuzzer(check check)
+target_link_libraries(check_fuzzer PRIVATE nexa_format)
 nexa_fuzzer(reply providers)

@@ -91,11 +91,13 @@ std::vector<ReachedWrite> writes_from(const Graph& graph, const Facts& facts, No
 
 }  // namespace
 
-std::vector<EffectsOf> list_effects(const CheckedProgram& program, const Catalog& catalog) {
+std::vector<EffectsOf> list_effects(const CheckedProgram& program, const Catalog& catalog,
+                                    std::string_view name) {
   const Graph graph = check::effects::build_graph(program, catalog);
   const Facts facts(graph);
   std::vector<EffectsOf> listing;
   for (const auto& [kind, root] : graph.roots) {
+    if (!name.empty() && graph.nodes[root].name != name) continue;
     EffectsOf entry{kind, graph.nodes[root].name, graph.nodes[root].span, writes_from(graph, facts, root)};
     if (!entry.writes.empty() || kind == "flow" || kind == "tool") listing.push_back(std::move(entry));
   }

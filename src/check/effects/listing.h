@@ -34,7 +34,8 @@ struct EffectsOf {
   std::vector<ReachedWrite> writes;
 };
 
-// In the order of the source. The program must have no errors.
-std::vector<EffectsOf> list_effects(const CheckedProgram& program, const Catalog& catalog);
+// In the order of the source. The program must have no errors. A name, if given, selects the entries.
+std::vector<EffectsOf> list_effects(const CheckedProgram& program, const Catalog& catalog,
+                                    std::string_view name = {});
 
 }  // namespace nexa
