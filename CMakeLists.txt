@@ -11,7 +11,7 @@ include(cmake/Layers.cmake)
 
 # Lowest first. A layer sees only the headers of the layers that it names.
 set(library_layers support catalog syntax check value vm io journal config run providers mcp python agent jobs stdlib data web runtime)
-foreach(layer ${library_layers} format open serve console survey intent cli)
+foreach(layer ${library_layers} format open lsp serve console survey intent cli)
   add_subdirectory(src/${layer})
 endforeach()
 

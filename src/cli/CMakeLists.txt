@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-nexa_layer(cli USES runtime open serve console intent PRIVATE CLI11::CLI11)
+nexa_layer(cli USES runtime open lsp serve console intent PRIVATE CLI11::CLI11)
 target_compile_definitions(nexa_cli PRIVATE NEXA_VERSION="${PROJECT_VERSION}")
 
 add_executable(nexa main.cpp)

@@ -1,4 +1,4 @@
-nexa_layer(open USES runtime PRIVATE nexa_sqlite)
+nexa_layer(open USES runtime format PRIVATE nexa_sqlite)
 target_compile_definitions(nexa_open PRIVATE NEXA_VERSION="${PROJECT_VERSION}")
 
 foreach(script run_candidate parse_candidate)

@@ -6,24 +6,10 @@
 #include "agent/output.h"
 #include "runtime/invocation.h"
 #include "support/text.h"
+#include "syntax/comments.h"
 
 namespace nexa::serve {
 namespace {
-
-// The `//` lines directly above the declaration.
-std::string comment_above(const SourceSet& sources, const ast::Function& flow) {
-  const SourceFile& file = *sources.file_of(flow.span);
-  const auto& starts = file.line_starts;
-  std::vector<std::string_view> lines;
-  for (auto start = std::ranges::upper_bound(starts, flow.span.begin - file.base) - 1;
-       start != starts.begin(); --start) {
-    const std::string_view line = trim(std::string_view{file.text}.substr(start[-1], start[0] - start[-1]));
-    if (!line.starts_with("//")) break;
-    lines.push_back(trim(line.substr(std::min(line.find_first_not_of('/'), line.size()))));
-  }
-  std::ranges::reverse(lines);
-  return join(lines, "\n");
-}
 
 // Without defaults, which may be a secret.
 std::string signature_of(const SourceSet& sources, const ast::Function& flow) {
@@ -52,7 +38,7 @@ FlowTools::FlowTools(std::shared_ptr<const runtime::Program> program) : program_
       omissions_.push_back(fmt::format("the flow `{}` is not served: {}", flow.name.text, tool.obstacle));
       continue;
     }
-    const std::string comment = comment_above(checked.sources, flow);
+    const std::string comment = comment_above(checked.sources, flow.span);
     tool.definition.name = flow.name.text;
     tool.definition.description = comment.empty() ? signature_of(checked.sources, flow) : comment;
     const Schema schema{tool.definition.parameters};

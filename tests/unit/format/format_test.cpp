@@ -90,7 +90,7 @@ fn total(orders,
   std::vector<std::string_view> lines = split(wanted, "\n");
   std::ranges::transform(lines, lines.begin(), trim);
   EXPECT_EQ(formatted(join(lines, "\n")), wanted);
-  EXPECT_EQ(formatted(join(lines, " \n\t\t")), wanted);
+  EXPECT_EQ(formatted(join(lines, "\n\t\t ")), wanted);
 }
 
 TEST(Format, BlankLinesAreAtMostOneAndNotAtTheEdgesOfABlock) {

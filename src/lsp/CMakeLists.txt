@@ -1,0 +1,1 @@
+nexa_layer(lsp USES open)
