@@ -40,7 +40,8 @@ Value from_open(const Analysis& analysis, const Value& finding) {
   const SourceFile& file = analysis.sources().files().front();
   const Value span = member(finding, "span");
   const auto offset_of = [&](std::string_view line, std::string_view column) {
-    std::size_t offset = file.line_starts.at(static_cast<std::size_t>(member(span, line).as_int() - 1));
+    const std::int64_t number = std::max<std::int64_t>(member(span, line).as_int(), 1);
+    std::size_t offset = file.line_starts.at(static_cast<std::size_t>(number - 1));
     for (std::int64_t left = member(span, column).as_int() - 1; left > 0 && offset < file.text.size(); --left)
       next_code_point(file.text, offset);
     return offset;

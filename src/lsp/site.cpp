@@ -1,5 +1,7 @@
 #include "lsp/site.h"
 
+#include <utility>
+
 #include "support/text.h"
 #include "syntax/type_names.h"
 #include "syntax/walk_declaration.h"
@@ -40,13 +42,15 @@ class Finder : public ast::Walker {
     if (fork == nullptr) return visit_children(expr);
     for (const ast::ForkBranch& branch : fork->branches) {
       if (!holds(branch.value->span)) continue;
-      scope_ = branch.scope;
+      const ast::ScopeId outer = std::exchange(scope_, branch.scope);
       visit(*branch.value);
+      scope_ = outer;
     }
   }
 
   void visit(const ast::Stmt& stmt) override {
     if (!enter(stmt.span)) return;
+    const ast::ScopeId outer = scope_;
     if (const auto* hook = stmt.as<ast::Hook>()) site_.scope = scope_ = hook->scope;
     if (const auto* assign = stmt.as<ast::Assign>()) {
       if (holds(assign->target->span)) site_.type = type_of(*assign->value);
@@ -55,6 +59,7 @@ class Finder : public ast::Walker {
         site_.type = let->type == nullptr ? type_of(*let->value) : name_of(*let->type);
     }
     visit_children(stmt);
+    scope_ = outer;
   }
 
   void visit(const ast::Pattern& pattern) override {
@@ -71,11 +76,12 @@ class Finder : public ast::Walker {
   void visit(const ast::Function& function) override {
     if (!holds(function.span)) return;
     if (!touches(function.name.span)) site_.scope = function.scope;
-    scope_ = function.scope;
+    const ast::ScopeId outer = std::exchange(scope_, function.scope);
     for (const ast::Parameter& parameter : function.parameters) {
       if (parameter.type != nullptr && touches(parameter.name.span)) site_.type = name_of(*parameter.type);
     }
     visit_children(function);
+    scope_ = outer;
   }
 
  private:
@@ -103,7 +109,9 @@ class Finder : public ast::Walker {
   }
 
   void offer(const ast::Name& name) {
-    if (!name.empty() && touches(name.span)) site_.name = &name;
+    if (name.empty() || !touches(name.span)) return;
+    site_.name = &name;
+    site_.scope = scope_;
   }
 
   std::string_view type_of(const ast::Expr& value) const {

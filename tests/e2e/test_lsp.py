@@ -127,6 +127,7 @@ def test_definitions_of_locals_and_declarations(editor):
     for marked in [
         "fn a(x) { x }\nfn b(¶x) { '😀' + §x }",
         "flow main { print('😀'); ¶n = 1; f = fn() => fn() => §n }",
+        "flow main { a = 1; ¶n = 1; f = fn(x) => x\n §n }",
         "flow main { n = 1; f = fn(¶n) => §n }",
         "fn f(e) { try { } catch (¶e) { print(§e) } }",
         "¶top = 1\nfn f() { '#{§top}' }",
