@@ -9,11 +9,9 @@
 namespace nexa::format {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t indent_cells = 4;
 // What follows a bracket further right than this is indented, not aligned.
 constexpr std::size_t max_alignment_cells = 72;
-constexpr std::size_t max_comment_gap = 2;
 
 // A line that ends in a `//` comment.
 struct Remark {
@@ -58,8 +56,6 @@ class Layout {
         pieces_(pieces),
         offset_(file.line_starts.front()),
         output_(source_.substr(0, offset_)) {
-    const std::size_t last_break = source_.rfind('\n');
-    if (last_break != npos && last_break > 0 && source_[last_break - 1] == '\r') line_end_ = "\r\n";
     line_indents_.reserve(pieces.size());
   }
 
@@ -69,7 +65,7 @@ class Layout {
       write_piece(piece);
     }
     write_comments(source_.size(), nullptr);
-    if (last_ != Last::Nothing) output_ += line_end_;
+    if (last_ != Last::Nothing) output_ += line_end();
     return space_remarks(output_, remarks_);
   }
 
@@ -82,6 +78,8 @@ class Layout {
     std::size_t inner = 0;
     bool is_group = false;
   };
+
+  std::string_view line_end() const { return is_crlf_.value_or(false) ? "\r\n" : "\n"; }
 
   std::size_t indent_of(const Piece& piece) const {
     const Frame& frame = frames_.back();
@@ -102,13 +100,14 @@ class Layout {
     offset_ = std::min(source_.find_first_not_of(" \t\r\n\f", offset_), end);
     gap_ = source_.substr(begin, offset_ - begin);
     breaks_ = static_cast<std::size_t>(std::ranges::count(gap_, '\n'));
+    if (breaks_ > 0 && !is_crlf_.has_value()) is_crlf_ = gap_.substr(0, gap_.find('\n')).ends_with('\r');
     if (last_ == Last::LineComment || last_ == Last::Nothing) breaks_ = std::max<std::size_t>(breaks_, 1);
   }
 
   void start_line(std::size_t indent, bool allows_blank) {
     if (last_ != Last::Nothing) {
       const bool keeps_blank = breaks_ > 1 && allows_blank && last_ != Last::Opener;
-      for (int count = keeps_blank ? 2 : 1; count > 0; --count, ++line_) output_ += line_end_;
+      for (int count = keeps_blank ? 2 : 1; count > 0; --count, ++line_) output_ += line_end();
     }
     output_.append(indent, ' ');
     column_ = line_indent_ = indent;
@@ -133,8 +132,7 @@ class Layout {
       if (breaks_ > 0) {
         start_line(is_last_inside ? frames_.back().inner : indent_of(*next), true);
       } else if (!is_block) {
-        remarks_.push_back({output_.size(), line_, column_,
-                            std::clamp<std::size_t>(gap_.size(), 1, max_comment_gap),
+        remarks_.push_back({output_.size(), line_, column_, std::max<std::size_t>(gap_.size(), 1),
                             cells_in_last_line(source_.substr(0, offset_))});
       } else if (last_ != Last::Opener || output_.back() == '{') {
         write(" ");
@@ -181,7 +179,8 @@ class Layout {
   std::size_t breaks_ = 0;
 
   std::string output_;
-  std::string_view line_end_ = "\n";
+  // The first line break outside a string or comment decides.
+  std::optional<bool> is_crlf_;
   std::size_t line_ = 0;
   std::size_t column_ = 0;
   Last last_ = Last::Nothing;

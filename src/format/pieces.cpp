@@ -15,14 +15,10 @@ using enum TokenKind;
 using Use = Role::Use;
 
 // Unless they are called, a bracket after these starts an operand or a binder.
-constexpr auto leading_words =
-    std::to_array<std::string_view>({"against",     "await",      "catch",     "catch_correction",
-                                     "cors",        "defer",      "each",      "ensures",
-                                     "errdefer",    "fork",       "invariant", "let",
-                                     "match",       "middleware", "pass",      "print",
-                                     "raise",       "reflect",    "requires",  "satisfies",
-                                     "semantic_if", "throw",      "to",        "until",
-                                     "uses",        "verify"});
+constexpr auto leading_words = std::to_array<std::string_view>(
+    {"against",   "await",       "catch", "cors",       "defer", "each",  "ensures", "errdefer", "fork",
+     "invariant", "let",         "match", "middleware", "pass",  "print", "raise",   "reflect",  "requires",
+     "satisfies", "semantic_if", "throw", "to",         "until", "uses",  "verify"});
 constexpr auto sequel_words =
     std::to_array<std::string_view>({"else", "finally", "catch", "catch_correction", "until"});
 
@@ -65,6 +61,13 @@ class Styler {
     return kind(index) == Bang && index > 0 && text(index - 1) == "python" && !was_spaced(index);
   }
 
+  // `sorted(words, key=len)` is as common as `key = len`.
+  bool is_tight_naming(std::size_t index) const {
+    if (kind(index) != Assign || open_.empty() || kind(open_.back()) != LeftParen) return false;
+    return !was_spaced(index) && tokens_[index - 1].is_word() &&
+           (kind(index - 2) == LeftParen || kind(index - 2) == Comma);
+  }
+
   bool wants_space(std::size_t left, std::size_t right) const {
     switch (kind(right)) {
       case Comma:
@@ -94,6 +97,7 @@ class Styler {
     if (use(left) == Use::AngleOpen || use(right) == Use::AngleOpen || use(right) == Use::AngleClose)
       return false;
     if (use(right) == Use::Suffix || use(right) == Use::Slice || is_python_mark(right)) return false;
+    if (is_tight_naming(left) || is_tight_naming(right)) return false;
     if (kind(right) == DotDot) return kind(left) == Comma || was_spaced(right);
     const bool is_plain_name = kind(left) == Name && use(left) != Use::Infix;
     if (!is_plain_name || (kind(right) != LeftParen && kind(right) != LeftBracket)) return true;

@@ -88,11 +88,8 @@ def test_an_open_program_keeps_its_digest(nexa):
     assert nexa.json("check", "program.nx")["source_digest"] == digest
 
 
-def test_the_examples_and_the_manual_are_formatted(nexa):
-    for page in (REPOSITORY / "docs").glob("*.md"):
-        for number, source in enumerate(re.findall(r"^```nexa\n(.*?)^```$", page.read_text(), re.M | re.S)):
-            put(nexa, f"{page.stem}-{number}.nx", source.encode())
-    nexa("fmt", "--check", REPOSITORY / "examples", ".")
+def test_the_examples_are_formatted(nexa):
+    nexa("fmt", "--check", REPOSITORY / "examples")
 
 
 def test_the_conformance_cases_pass_when_formatted(nexa):

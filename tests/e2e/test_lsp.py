@@ -78,7 +78,7 @@ def test_completion_in_half_typed_code(editor):
             "day sum limit refund Clerk len std while",
             "order",
         ),
-        ("flow main { f = fn(n) => §n }", "n f", "text"),
+        ("flow main { f = fn(n) => §n }", "n f", "order"),
         ("flow main {\n    x = std.§\n}", "fs http", "read len"),
         ("flow main {\n    print(std.fs.re§\n}", "read write", "http"),
         ("flow main { if Clerk.§", "run run_result", "upper"),

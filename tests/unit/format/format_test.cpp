@@ -33,6 +33,7 @@ TEST(Format, SpacesFollowTheGrammar) {
       {"let(a,[b,.. c],{ d })=e", "let (a, [b, ..c], {d}) = e"},
       {"try{f()}catch(e:A|B){throw(e)}", "try { f() } catch (e: A | B) { throw (e) }"},
       {"x=f()otherwise(e){! e}", "x = f() otherwise (e) { !e }"},
+      {"f(a=1,b =2,c= -3)", "f(a=1, b = 2, c=-3)"},
       {"x=y??A:B", "x = y ?? A : B"},
       {"x=- -y? ?", "x = - -y? ?"},
       {"@ tool ('a')fn f(){python!\"\"\"a  =  1\"\"\"}", "@tool('a') fn f() { python! \"\"\"a  =  1\"\"\" }"},
@@ -104,7 +105,7 @@ TEST(Format, AlignedCommentsStayAligned) {
 }
 
 TEST(Format, AFileKeepsItsMarkAndLineEnds) {
-  EXPECT_EQ(formatted("\xEF\xBB\xBFif a {// b\r\nc\r\n}"), "\xEF\xBB\xBFif a { // b\r\n    c\r\n}\r\n");
+  EXPECT_EQ(formatted("\xEF\xBB\xBFif a {// b\r\nc\n}"), "\xEF\xBB\xBFif a { // b\r\n    c\r\n}\r\n");
   EXPECT_EQ(formatted("#!/usr/bin/env nexa\rx=1\r"), "#!/usr/bin/env nexa\nx = 1\n");
 }
 
