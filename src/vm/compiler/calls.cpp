@@ -167,19 +167,45 @@ void Compiler::call_method(const ast::Member& method, ast::Arguments arguments, 
       return unit_.changes.by_evaluating(*each.value);
     }));
   }
+  // A place inside a global must not outlast a read of that global, or the change would show in the copy. So
+  // such a method works on a stand-in, which takes the global's place however the call ends.
+  const bool has_stand_in = path && !path->steps.empty() && !is_private(path->root) &&
+                            unit_.changes.by_own_method_named(method.name.text) &&
+                            unit_.is_seen_during(method.name.text, path->root);
+  const Register stand_in = has_stand_in ? code_.allocate(2) : result;
+  const Register outcome = has_stand_in ? static_cast<Register>(stand_in + 1) : result;
   const Register receiver = path ? code_.allocate() : push(method.object);
   Operands operands = push_arguments(arguments);
-  if (path) operands.flags |= place_receiver(*path, method.name.text, receiver);
+  if (path) {
+    if (has_stand_in) move(registers_[path->root], stand_in);
+    const Override<Register> root{registers_[path->root], has_stand_in ? stand_in : registers_[path->root]};
+    operands.flags |= place_receiver(*path, method.name.text, receiver);
+  }
   if (is_only_a_change(method)) {
     operands.flags |= flag::needs_place;
     if (is_temporary(base_of(*method.object))) unit_.report_lost_change(method.name);
   }
   const auto here = code_.at(method.name.span);
-  code_.emit(Op::CallMethod, {.a = result,
-                              .b = receiver,
-                              .c = static_cast<Register>(operands.c.index + 1),
-                              .d = unit_.add_method(method.name.text),
-                              .flags = operands.flags});
+  const Operands call{.a = outcome,
+                      .b = receiver,
+                      .c = static_cast<Register>(operands.c.index + 1),
+                      .d = unit_.add_method(method.name.text),
+                      .flags = operands.flags};
+  if (!has_stand_in) return code_.emit(Op::CallMethod, call);
+
+  const Target failed = code_.new_target();
+  const Target done = code_.new_target();
+  {
+    const auto handlers = code_.under(code_.add_handler(Handler::Kind::Cleanup, outcome, failed));
+    code_.emit(Op::CallMethod, call);
+  }
+  code_.jump(done);
+  code_.place(failed);
+  move(consumed(stand_in), registers_[path->root]);
+  code_.emit(Op::Raise, {.a = consumed(outcome)});
+  code_.place(done);
+  move(consumed(stand_in), registers_[path->root]);
+  move(consumed(outcome), result);
 }
 
 std::uint8_t Compiler::place_receiver(const Path& path, std::string_view method, Register receiver) {
