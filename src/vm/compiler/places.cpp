@@ -3,6 +3,19 @@
 #include "vm/compiler/compiler.h"
 
 namespace nexa::vm {
+namespace {
+
+// True only if evaluating it calls nothing.
+bool only_reads(const ast::Expr& expr) {
+  if (const auto* member = expr.as<ast::Member>()) return only_reads(*member->object);
+  if (const auto* item = expr.as<ast::Index>()) return only_reads(*item->object) && only_reads(*item->index);
+  if (const auto* binary = expr.as<ast::Binary>())
+    return binary->op <= ast::BinaryOp::Remainder && only_reads(*binary->left) && only_reads(*binary->right);
+  return expr.as<ast::NameRef>() != nullptr || expr.as<ast::Int>() != nullptr ||
+         expr.as<ast::Float>() != nullptr || expr.as<ast::String>() != nullptr;
+}
+
+}  // namespace
 
 void Compiler::compile(const ast::Assign& node) {
   if (const auto* variable = node.target->as<ast::NameRef>())
@@ -45,6 +58,11 @@ void Compiler::update_part(const ast::Expr& target, ast::BinaryOp op, const ast:
     read_path(path, part);
     arithmetic(op, consumed(part), value, part);
   } else {
+    // In `totals[key] += pay()`, a missing key must raise before the payment is made.
+    if (!only_reads(value)) {
+      read_path(path, part);
+      code_.clear(part, part + 1);
+    }
     const Register addition = value_for(path, value).index;
     code_.jump(Op::Grow, {.a = walk_to_place(path, path.steps.size(), part), .b = addition}, true, done);
     read_path(path, part);
