@@ -139,6 +139,13 @@ def test_only_plain_text_files_inside_the_repository_can_be_selected(project, re
     assert not (project.folder / ".nexa").exists()
 
 
+def test_the_environment_file_cannot_be_selected(project, repository):
+    (project.folder / "env.json").rename(repository.root / "checks.json")
+    (project.folder / "env.json").symlink_to(repository.root / "checks.json")
+    error = project.error(*repository.words(SHOUT, ["a.txt", "checks.json"]))
+    assert (error["error"], "environment file" in error["message"]) == ("unsafe_path", True)
+
+
 def test_nothing_is_read_without_the_capability_and_one_handler(project, repository):
     def refusal(source, *more):
         return project.error(*repository.words(source, [".env"], "Do it", *more))["error"]

@@ -1,6 +1,7 @@
 #include "open/patch/proposal.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "open/base/canonical.h"
@@ -32,6 +33,16 @@ void require_request(const ChangeRequest& request) {
     fail("maintenance_input", "`--repository` needs `--request TEXT` and at least one `--include PATH`");
   }
   if (find_invalid_utf8(request.description)) fail("maintenance_input", "the request is not UTF-8 text");
+}
+
+// A snapshot goes to the sandbox and the model, and that file holds what the checks expect.
+void refuse_environment_file(const ChangeRequest& request, const Environment& environment) {
+  for (const std::string& path : request.paths) {
+    if (std::error_code absent;
+        std::filesystem::equivalent(request.repository + "/" + path, environment.path, absent)) {
+      fail("unsafe_path", "`{}` cannot be selected, because it is the environment file", repair_utf8(path));
+    }
+  }
 }
 
 Value make_proposal(const Snapshot& baseline, const Value& activity, const Value& patch,
@@ -66,6 +77,7 @@ Value propose_patch(Workshop& workshop, Order& order, const ChangeRequest& reque
     fail("capability_denied",
          "reading a repository needs `repo.read`, in the goal `{}` and in the environment", goal.name);
   }
+  refuse_environment_file(request, order.environment);
   const Snapshot baseline = take_snapshot(request.repository, request.paths);
   const Value inputs = make_patch_inputs(goal.parameters.front().name, request.description, baseline);
 
