@@ -8,6 +8,7 @@
 #include "cli/format.h"
 #include "jobs/stay.h"
 #include "run/rewind.h"
+#include "runtime/invocation.h"
 #include "runtime/step_words.h"
 #include "support/unicode.h"
 #include "value/display.h"
@@ -62,6 +63,13 @@ bool can_be_retried(journal::Store& store, const std::string& run_id, const run:
   }
 }
 
+// Empty unless the run is an Open Program's, which neither `resume` nor `retry` takes up.
+std::string open_command_of(runtime::Platform& platform, const std::string& run_id) {
+  if (!platform.has_store()) return {};
+  const std::optional<journal::RunRecord> run = platform.store().find(run_id);
+  return run && runtime::is_open(run->origin) ? runtime::host_of(run->origin) : std::string{};
+}
+
 bool needs_operator(const PendingItem& item) {
   return item.kind != "timer";
 }
@@ -103,6 +111,13 @@ std::string Adviser::advise(const run::Report& report) const {
     return advise_on_pending(report);
   }
   if (report.status == Status::Completed || report.status == Status::Running) return {};
+  if (const std::string command = open_command_of(session_.runtime.platform(), run_id_); !command.empty()) {
+    const std::string cause = report.error.is_null() ? "" : explain_error(report.error) + "\n";
+    const std::string state = is_finished(report.status)
+                                  ? fmt::format("ended as {}. To start afresh", name_of(report.status))
+                                  : "was interrupted. To go on";
+    return fmt::format("{}Run {} {}, give {} again.\n", cause, run_id_, state, escape_controls(command));
+  }
   if (is_finished(report.status)) return advise_on_stop(report);
 
   if (report.status == Status::Waiting && !report.pending.empty()) {

@@ -272,6 +272,8 @@ def test_an_authors_candidate_is_rejected_and_two_is_not_two_point_zero(project)
     assert result["status"] == "rejected"
     assert json.loads(result["reason"])["admission_reasons"] == ["two:failed"]
     assert result["message"] == "two: case 0 failed"
+    shown = project.nexa("show", project.nexa.json("runs")[0]["run_id"]).stdout
+    assert "To start afresh, give the command `nexa build app.nx" in shown and "retry" not in shown
 
     without_capability = 'goal g() -> Int { intent "x" implementation python "def solve(i): return 1" }'
     assert blocked(project, program_with(without_capability))["reason"] == "capability_denied"
@@ -289,6 +291,7 @@ def test_a_killed_build_goes_on_where_it_was(project):
     kill_during_review(project)
     (run,) = project.nexa.json("runs")
     assert run["status"] == "interrupted"
+    assert "To go on, give the command `nexa build app.nx" in project.nexa("show", run["run_id"]).stdout
     for verb in ("resume", "retry", "replay"):
         assert (
             "`nexa build app.nx --environment env.json` again"
