@@ -223,6 +223,9 @@ def test_each_case_has_all_of_the_fuel_and_memory(project):
         ("fn solve(i) { return std.math.random(1, 2) }", "`std.math.random`"),
         ('fn solve(i) { return os.getenv("HOME") }', "`os.getenv`"),
         ("fn solve(i) { return os.getcwd() }", "`os.getcwd`"),
+        ('fn solve(i) { return template"""{{i}}""" }', "a template"),
+        ('fn solve(i) { return std.template.render("{{a}}", i) }', "`std.template.render`"),
+        ('fn solve(i) { std.ui.info("a") }', "`std.ui.info`"),
         ("fn solve(i) { let f = channel; return 1 }", "`channel`"),
         ("fn solve(i) { return secrets.a.b }", "cannot use"),
         ('fn solve(i) { python! """x = 1""" }', "`python!`"),
@@ -235,6 +238,13 @@ def test_each_case_has_all_of_the_fuel_and_memory(project):
 )
 def test_check_says_what_a_nexa_body_may_not_do(project, body, words):
     assert words in problems_in(project, "nexa", body)
+
+
+def test_each_python_body_gets_its_own_finding(project):
+    bodies = ["solve = 'é'\n", "def solve(i):\nreturn 1", "", "def solve(i): return 1", "return 1"]
+    goals = [goal_with("python", body, f"g{index}() -> Json") for index, body in enumerate(bodies)]
+    report = project.call("check", project.nexa.program(program_with(*goals)), code=1)
+    assert [finding["obligation"] for finding in report["diagnostics"]] == ["g1", "g2", "g4"]
 
 
 def test_check_parses_python_and_runs_none_of_it(project):

@@ -1,7 +1,5 @@
 #include "open/execute/executor.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <cmath>
 #include <utility>
@@ -11,7 +9,7 @@
 #include "open/execute/bubblewrap.h"
 #include "open/execute/children.h"
 #include "open/execute/nexa_candidate.h"
-#include "open/execute/scripts.h"
+#include "open/execute/python_syntax.h"
 #include "open/execute/worker.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -21,7 +19,6 @@ namespace {
 
 constexpr std::size_t most_candidate_bytes = std::size_t{1} << 20;
 constexpr std::size_t most_repository_bytes = std::size_t{32} << 20;
-constexpr double parse_patience_seconds = 60;
 
 CandidateFailure too_much_input(std::string_view what, std::size_t most_bytes) {
   return {"input_limit", fmt::format("{} are over {} MiB together", what, most_bytes >> 20)};
@@ -36,17 +33,6 @@ Solution make_canonical(Solution solution) {
     solution.failure = {"invalid_result", "its result is not JSON, or is nested too deeply"};
   }
   return solution;
-}
-
-std::optional<std::string> find_python_problem(std::string_view body) {
-  const std::string python{default_python};
-  if (::access(python.c_str(), X_OK) != 0) return std::nullopt;
-  io::ProcessRequest request{
-      .arguments = {python, "-I", "-S", "-c", std::string{scripts::parse_candidate()}}};
-  const Capture capture =
-      Children{}.run(std::move(request), body, parse_patience_seconds, most_candidate_bytes);
-  if (capture.exit.signal != 0) return "the Python code cannot be parsed";
-  return capture.output.empty() ? std::nullopt : std::optional{repair_utf8(capture.output)};
 }
 
 }  // namespace
@@ -144,7 +130,9 @@ std::string Executor::record_for_repository() {
 
 std::optional<std::string> find_implementation_problem(std::string_view kind, std::string_view body) {
   if (kind == "nexa") return NexaCandidate{body}.problem();
-  return kind == "python" ? find_python_problem(body) : std::nullopt;
+  if (kind != "python") return std::nullopt;
+  const std::string problem = find_python_problems({&body, 1}).front();
+  return problem.empty() ? std::nullopt : std::optional{problem};
 }
 
 }  // namespace nexa::open

@@ -1,4 +1,7 @@
-"""Prints what is wrong with the candidate on standard input, if anything is. Runs none of it."""
+"""Prints a line for each candidate on standard input: what is wrong with it, if anything is. Runs none of it.
+
+Each candidate follows a line with its size in bytes.
+"""
 
 import symtable
 import sys
@@ -19,4 +22,7 @@ def find_problem(source: str) -> str:
     return "the Python code has no top-level `def solve(inputs)`"
 
 
-sys.stdout.buffer.write(find_problem(sys.stdin.buffer.read().decode()).encode(errors="replace"))
+while size := sys.stdin.buffer.readline():
+    problem = find_problem(sys.stdin.buffer.read(int(size)).decode())
+    sys.stdout.buffer.write(problem.replace("\n", " ").encode(errors="replace") + b"\n")
+    sys.stdout.buffer.flush()

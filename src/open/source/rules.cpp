@@ -5,6 +5,7 @@
 #include <set>
 
 #include "open/execute/executor.h"
+#include "open/execute/python_syntax.h"
 #include "open/source/types.h"
 #include "support/nearest_name.h"
 #include "support/text.h"
@@ -40,6 +41,7 @@ class Rules {
         findings_.add("duplicate_goal", goal.name.span, "there is already a goal `{}`", goal.name.text);
       program_.goals.push_back(read_goal(goal));
     }
+    check_python_bodies();
     visits_.resize(program_.goals.size());
     for (std::size_t place = 0; place < visits_.size(); ++place) check_dependencies(place);
     for (const tree::Handler& handler : written_.handlers) read_handler(handler);
@@ -153,11 +155,24 @@ class Rules {
       return;
     }
     goal.implementation = {kind, body.text};
-    if (kind != "value") {
+    if (kind == "python") {
+      python_bodies_.push_back(&body);
+    } else if (kind != "value") {
       if (const std::optional<std::string> problem = find_implementation_problem(kind, body.text))
         findings_.add("invalid_implementation", body.span, "{}", *problem);
     } else if (is_among(type_names, goal.return_type) && !has_type(parse_json(body.text), goal.return_type)) {
       findings_.add("type_mismatch", body.span, "this value is no `{}`", goal.return_type);
+    }
+  }
+
+  void check_python_bodies() {
+    std::vector<std::string_view> texts;
+    texts.reserve(python_bodies_.size());
+    for (const Word* body : python_bodies_) texts.emplace_back(body->text);
+    const std::vector<std::string> problems = find_python_problems(texts);
+    for (std::size_t index = 0; index < problems.size(); ++index) {
+      if (!problems[index].empty())
+        findings_.add("invalid_implementation", python_bodies_[index]->span, "{}", problems[index]);
     }
   }
 
@@ -255,6 +270,7 @@ class Rules {
   // Where the first goal of each name is.
   std::map<std::string_view, std::size_t> places_;
   std::vector<Visit> visits_;
+  std::vector<const Word*> python_bodies_;
 };
 
 }  // namespace
