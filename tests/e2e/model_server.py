@@ -230,7 +230,7 @@ class Handler(QuietHandler):
     def do_POST(self):
         server = self.server
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        request = json.loads(body)
+        request = self.asked = json.loads(body)
         api = next(api for api in APIS.values() if api.path == self.path)
         step = server.plan.popleft() if server.plan else Turn("done")
         server.bodies.append(body)

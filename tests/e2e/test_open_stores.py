@@ -17,7 +17,7 @@ SEVEN = proposal("7", "value")
 
 
 def answers_well(handler):
-    is_review = '"operation":"review"' in handler.server.requests[-1]["messages"][0]["content"]
+    is_review = '"operation":"review"' in handler.asked["messages"][0]["content"]
     responds(Chat().body(Turn(json.dumps(YES if is_review else SEVEN))))(handler)
 
 
