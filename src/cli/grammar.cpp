@@ -9,7 +9,8 @@ void Grammar::add_json() {
 }
 
 void Grammar::add_store() {
-  add("--store PATH_OR_URL", common_.store, "The store of runs (default: NEXA_STORE, or .nexa/store.sqlite3)");
+  add("--store PATH_OR_URL", common_.store,
+      "The store of runs (default: NEXA_STORE, or .nexa/store.sqlite3)");
 }
 
 Option& Grammar::add_option(std::string_view usage, Option::Target target, std::string_view help) {

@@ -72,7 +72,7 @@ def test_the_deb_depends_on_what_is_linked_and_what_is_opened_later(deb):
     (depends,) = re.findall(r"^Depends: (.*)", (deb.parent / "DEBIAN/control").read_text(), re.MULTILINE)
     packages = {entry.split()[0] for entry in depends.split(",")}
     sources = "".join(path.read_text() for path in REPOSITORY.glob("src/**/*.cpp"))
-    opened = set(re.findall(r'dlopen\("(\w+)\.so', sources))
+    opened = set(re.findall(r'SharedLibrary[ \w]*\{"(\w+)\.so', sources))
     assert "libcurl" in opened
     for library in opened | {"libfmt", "libmimalloc", "libutf8proc"}:
         assert any(package.startswith(library) for package in packages), library
