@@ -7,6 +7,7 @@ import os
 import resource
 import select
 import signal
+import ssl
 import subprocess
 import tempfile
 import time
@@ -98,8 +99,12 @@ class MockStats:
     cpu_s: float
 
 
-def mock_stats(port: int) -> MockStats:
-    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+def mock_stats(port: int, certificate: Path | None = None) -> MockStats:
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+    if certificate:
+        trust = ssl.create_default_context(cafile=certificate)
+        connection = http.client.HTTPSConnection("127.0.0.1", port, timeout=120, context=trust)
+    with closing(connection):
         connection.request("GET", "/stats")
         return MockStats(**json.load(connection.getresponse()))
 

@@ -100,12 +100,19 @@ def worker(bench: Bench, variables: dict[str, str], concurrency: int, *launcher:
             os.killpg(process.pid, signal.SIGTERM)
 
 
-def wait_for_runs(bench: Bench, variables: dict[str, str], status: str, count: int) -> None:
+def wait_until(condition: Callable[[], bool], what: str) -> None:
     deadline = time.monotonic() + LIMIT_S
-    while json.loads(output_of([*bench.run("job_counts.nx"), "--new"], variables)).get(status, 0) < count:
+    while not condition():
         if time.monotonic() > deadline:
-            raise Failure(f"fewer than {count} jobs are {status} after {LIMIT_S} s")
-        time.sleep(0.25)
+            raise Failure(f"after {LIMIT_S} s there are not yet {what}")
+        time.sleep(0.5)
+
+
+def wait_for_runs(bench: Bench, variables: dict[str, str], status: str, count: int) -> None:
+    def counted() -> int:
+        return int(json.loads(output_of(bench.run("job_counts.nx"), variables))[status])
+
+    wait_until(lambda: counted() >= count, f"{count} jobs {status}")
 
 
 def memory_mb(pid: int, field: str) -> float:
@@ -114,22 +121,23 @@ def memory_mb(pid: int, field: str) -> float:
     return int(found[1]) * 1024 / 1e6
 
 
-def peak_of_runs_in_flight(bench: Bench, label: str, **more: str) -> None:
+def peak_of_runs_in_flight(bench: Bench, label: str, count_requests: Callable[[], int], **more: str) -> None:
     runs = 10_000
     with own_store() as store:
         variables = bench.variables(NEXA_STORE=store, **more)
         # Each reply is so late that all the runs have asked before the first is answered.
-        output_of(bench.run("jobs.nx", kind="Think", count=runs, task="steps=0 delay=40000"), variables)
-        started = time.monotonic()
+        output_of(bench.run("jobs.nx", kind="Think", count=runs, task="steps=0 delay=600000"), variables)
         with worker(bench, variables, runs) as pid:
-            wait_for_runs(bench, variables, "completed", runs)
-            if time.monotonic() - started >= 80:
-                raise Failure("the runs were not all in flight at once")
+            wait_until(lambda: count_requests() >= runs, f"{runs} requests")
             print(f"scale: {runs} runs in flight over {label} take {memory_mb(pid, 'VmHWM'):.0f} MB")
 
 
 def scale(bench: Bench) -> None:
-    peak_of_runs_in_flight(bench, "plain HTTP")
+    before = mock_stats(bench.port).requests
+    peak_of_runs_in_flight(bench, "plain HTTP", lambda: mock_stats(bench.port).requests - before)
+
+
+def scale_tls(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder:
         key, certificate = Path(folder, "key.pem"), Path(folder, "certificate.pem")
         request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -noenc -subj /CN=mock"
@@ -137,7 +145,11 @@ def scale(bench: Bench) -> None:
         subprocess.run([*request.split(), *files], check=True, capture_output=True)
         with mock_model(key, certificate) as port:
             peak_of_runs_in_flight(
-                bench, "TLS", **model_variables(port, "https"), SSL_CERT_FILE=str(certificate)
+                bench,
+                "TLS",
+                lambda: mock_stats(port, certificate).requests,
+                **model_variables(port, "https"),
+                SSL_CERT_FILE=str(certificate),
             )
 
 
@@ -177,7 +189,7 @@ def syncs(bench: Bench) -> None:
 
 
 TRIALS: dict[str, Callable[[Bench], None]] = {
-    trial.__name__: trial for trial in (start_up, resume, streaming, syncs, scale, waiting)
+    trial.__name__: trial for trial in (start_up, resume, streaming, syncs, scale, scale_tls, waiting)
 }
 
 

@@ -112,9 +112,9 @@ Value McpService::start_call(const CallKey& key, const FlowTools::Flow& flow, co
   if (calls_.size() >= max_calls)
     return failed_result(fmt::format("{} calls are under way, so this one was not started.", max_calls));
 
-  const auto done = [this, key, request, respond](Value result) {
+  const auto done = [this, key, request, respond](const Value& result) {
     const auto ended = calls_.extract(key);
-    respond(ended.mapped()->is_cancelled() ? Value{} : response_to(request, std::move(result)));
+    respond(ended.mapped()->is_cancelled() ? Value{} : response_to(request, result));
   };
   try {
     const Value arguments = member(member(request, "params"), "arguments");

@@ -29,14 +29,14 @@ Value decode(vm::Arguments arguments) {
   std::string digits{arguments[0].text()};
   // Mail and the `base64` command wrap their lines.
   std::erase_if(digits, [](char digit) { return digit == '\n' || digit == '\r'; });
-  io::Base64Prefix read = io::read_base64(digits);
+  const io::Base64Prefix read = io::read_base64(digits);
   const std::string_view padding = std::string_view{digits}.substr(read.digit_count);
   if (digits.size() % 4 != 0 || !std::string_view{"=="}.starts_with(padding)) {
     raise(kinds::value, "{} is not padded Base64 in the standard alphabet", abbreviate(arguments[0]));
   }
   if (find_invalid_utf8(read.bytes))
     raise(kinds::value, "{} does not decode to UTF-8 text", abbreviate(arguments[0]));
-  return std::move(read.bytes);
+  return read.bytes;
 }
 
 constexpr std::array table{

@@ -35,7 +35,7 @@ class Tables {
   void visit_runs(const RunFilter& filter, const std::function<bool(RunNumber, RunSummary&)>& visit);
 
   // Throws Conflict if the id is taken.
-  RunNumber add_run(const NewRun& run);
+  RunNumber add_run(const NewRun& added);
   void erase_run(RunNumber run);
 
   RunOrigin origin(RunNumber run);

@@ -46,7 +46,7 @@ class TextBuilder {
   std::array<char, 128> buffer_;
 };
 
-const Value& inserted(const Value& value) {
+Value inserted(const Value& value) {
   return value.is(Tag::Some) ? value.unboxed() : value;
 }
 
