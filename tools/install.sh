@@ -17,7 +17,7 @@ test_packages=(
   bubblewrap chromium git jq libgtest-dev postgresql sqlite3 "${packing_packages[@]}" "${wheel_packages[@]}"
 )
 format_packages=(clang-format-19)
-tidy_packages=(clang-tidy-19)
+tidy_packages=(clang-tidy-22) # Earlier releases also walk the system headers, and take over twice as long.
 fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19) # llvm-19 gives the reports their function names.
 node_programs=(node:nodejs npm:npm) # PROGRAM:PACKAGE
 bench_programs=("${node_programs[@]}" lua5.4:lua5.4 openssl:openssl strace:strace wrk:wrk)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ["examples", "python", "src", "tests"]
-CLANG_TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+CLANG_TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
 GCC_ONLY_FLAGS = ("-fno-gcse", "-fno-crossjumping")
 CompileCommand = dict[str, str]
 
