@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 #include <stdexcept>
-#include <thread>
 
 #include "io/curl/shard.h"
 #include "io/curl/transfer.h"
@@ -29,11 +28,6 @@ std::optional<std::string> load_library() {
     return error.what();
   }
 }
-
-// A failure is met again by the first request.
-class Preloading final : public Activity {
-  std::jthread thread_{load_library};
-};
 
 class CurlClient final : public HttpClient {
  public:
@@ -64,10 +58,6 @@ class CurlClient final : public HttpClient {
 
 std::unique_ptr<HttpClient> make_http_client(EventLoop& loop) {
   return std::make_unique<CurlClient>(loop);
-}
-
-Pending preload_http_client() {
-  return std::make_unique<Preloading>();
 }
 
 }  // namespace nexa::io

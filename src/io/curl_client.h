@@ -15,8 +15,4 @@ namespace nexa::io {
 // since anything else would be sent twice.
 std::unique_ptr<HttpClient> make_http_client(EventLoop& loop);
 
-// Loads libcurl, which takes some 6 ms, on another thread. Whoever is about to send a request can do the rest
-// of their starting up meanwhile. Destroying the activity waits for the thread.
-[[nodiscard]] Pending preload_http_client();
-
 }  // namespace nexa::io

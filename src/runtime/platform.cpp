@@ -85,10 +85,6 @@ run::SpanSink* LocalPlatform::spans() {
   return spans_->get();
 }
 
-void LocalPlatform::expect_requests() {
-  if (!http_preloading_) http_preloading_ = io::preload_http_client();
-}
-
 journal::Store& LocalPlatform::store() {
   if (!store_) store_ = open_store(store_location_, loop_, environment_);
   return *store_;

@@ -22,8 +22,6 @@ class Platform {
 
   virtual io::Loop& loop() = 0;
   virtual io::HttpClient& http() = 0;
-  // A hint, to get `http` ready meanwhile.
-  virtual void expect_requests() {}
   virtual io::Processes& processes() = 0;
   virtual const config::Environment& environment() const = 0;
   // Absolute.
@@ -62,7 +60,6 @@ class LocalPlatform final : public Platform {
 
   io::EventLoop& loop() override { return loop_; }
   io::HttpClient& http() override { return *http_; }
-  void expect_requests() override;
   io::Processes& processes() override { return *processes_; }
   const config::Environment& environment() const override { return environment_; }
   const std::string& working_folder() const override { return working_folder_; }
@@ -79,7 +76,6 @@ class LocalPlatform final : public Platform {
 
  private:
   io::EventLoop loop_;
-  io::Pending http_preloading_;
   std::unique_ptr<io::HttpClient> http_;
   std::unique_ptr<io::Processes> processes_;
   data::Databases databases_{loop_};

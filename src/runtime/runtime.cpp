@@ -75,7 +75,6 @@ std::shared_ptr<const Setting> Runtime::setting_for(const std::shared_ptr<const 
 std::unique_ptr<Execution> Runtime::start(std::shared_ptr<const Program> program, const Value& invocation,
                                           const StartOptions& options, io::Console& console) {
   if (!program->is_runnable()) throw RefusedProgram{std::move(program)};
-  if (!program->checked().agents.empty()) platform_.expect_requests();
   const bool is_request = !options.request_id.empty();
   const std::shared_ptr<const Setting> shared = setting_for(program, platform_.working_folder());
   auto setting = std::make_unique<Setting>(*shared);
